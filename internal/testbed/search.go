@@ -1,0 +1,165 @@
+package testbed
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The versions of the search servers that Sluice is tested with.
+const (
+	ElasticsearchVersion = "8.19.7"
+	OpenSearchVersion    = "2.19.1"
+)
+
+// Search is a running Elasticsearch or OpenSearch of one node.
+type Search struct {
+	URL string
+	// Admin is empty unless the server asks for basic auth.
+	Admin Account
+
+	dir     string
+	ports   portBlock
+	process *process
+}
+
+// ElasticsearchOptions shape an Elasticsearch. The zero value has no sign-in.
+type ElasticsearchOptions struct {
+	BasicAuth bool
+}
+
+// A searchProduct is what differs between the two servers.
+type searchProduct struct {
+	name      string // Also names its launcher and its settings file.
+	envPrefix string
+	home      string // In the cache.
+	settings  []string
+	admin     Account
+}
+
+// StartElasticsearch starts Elastic's minimal distribution, which has no
+// GET / and cannot create API keys.
+func StartElasticsearch(ctx context.Context, options ElasticsearchOptions) (*Search, error) {
+	name := "elasticsearch-" + ElasticsearchVersion
+	dir, err := cached(ctx, name, func(dir string) error {
+		return mavenGet(ctx, "unpack-dependencies", dir, artifact{
+			Group: "org.elasticsearch.distribution.integ-test-zip", Name: "elasticsearch", Version: ElasticsearchVersion, Type: "zip",
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	product := searchProduct{
+		name: "elasticsearch", envPrefix: "ES", home: filepath.Join(dir, name),
+		settings: []string{fmt.Sprint("xpack.security.enabled: ", options.BasicAuth)},
+	}
+	if options.BasicAuth {
+		product.admin = newAccount("admin")
+	}
+	return startSearch(ctx, product)
+}
+
+// StartOpenSearch starts OpenSearch, without sign-in.
+func StartOpenSearch(ctx context.Context) (*Search, error) {
+	prefix, err := condaPackage(ctx, "opensearch", OpenSearchVersion)
+	if err != nil {
+		return nil, err
+	}
+	return startSearch(ctx, searchProduct{name: "opensearch", envPrefix: "OPENSEARCH", home: filepath.Join(prefix, "libexec", "opensearch")})
+}
+
+func startSearch(ctx context.Context, product searchProduct) (*Search, error) {
+	ports, err := reservePorts()
+	if err != nil {
+		return nil, err
+	}
+	s := &Search{URL: "http://" + ports.address(0), Admin: product.admin, ports: ports}
+	if s.dir, err = os.MkdirTemp("", "sluice-"+product.name+"-"); err == nil {
+		err = s.start(ctx, product)
+	}
+	if err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Search) start(ctx context.Context, product searchProduct) error {
+	if err := s.install(product); err != nil {
+		return err
+	}
+	user, err := handToServerUser(s.dir)
+	if err != nil {
+		return err
+	}
+	java, err := user.reachableJava(ctx, s.dir)
+	if err != nil {
+		return err
+	}
+	script := func(name string, args ...string) *exec.Cmd {
+		cmd := user.command(filepath.Join(s.dir, "bin", name), args...)
+		cmd.Dir = s.dir
+		cmd.Env = []string{
+			"PATH=" + os.Getenv("PATH"),
+			"HOME=" + s.dir,
+			product.envPrefix + "_JAVA_HOME=" + java.home(),
+			product.envPrefix + "_TMPDIR=" + filepath.Join(s.dir, "tmp"),
+			product.envPrefix + "_JAVA_OPTS=-Xms512m -Xmx512m -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:-AlwaysPreTouch",
+		}
+		return cmd
+	}
+	if s.Admin != (Account{}) {
+		if _, err := run(ctx, script("elasticsearch-users", "useradd", s.Admin.Username, "-p", s.Admin.Password, "-r", "superuser")); err != nil {
+			return err
+		}
+	}
+	if s.process, err = startProcess(product.name, script(product.name)); err != nil {
+		return err
+	}
+	return s.process.awaitReady(ctx, func(ctx context.Context) error {
+		return probeHTTP(ctx, s.URL+"/_cluster/health?wait_for_status=yellow", s.Admin)
+	})
+}
+
+// install gives the server a home of its own: it writes there, and its user
+// may be unable to read the cache.
+func (s *Search) install(product searchProduct) error {
+	if err := os.CopyFS(s.dir, os.DirFS(product.home)); err != nil {
+		return fmt.Errorf("copying %s: %w", product.name, err)
+	}
+	for _, folder := range []string{"logs", "plugins", "tmp"} {
+		if err := os.MkdirAll(filepath.Join(s.dir, folder), 0o755); err != nil {
+			return err
+		}
+	}
+	settings := slices.Concat(product.settings, []string{
+		"discovery.type: single-node",
+		"network.host: 127.0.0.1",
+		fmt.Sprint("http.port: ", s.ports.first),
+		fmt.Sprint("transport.port: ", s.ports.first+1),
+		"cluster.routing.allocation.disk.threshold_enabled: false",
+	})
+	return os.WriteFile(filepath.Join(s.dir, "config", product.name+".yml"), []byte(strings.Join(settings, "\n")), 0o644)
+}
+
+// Env returns the variables that connect the provider.
+func (s *Search) Env() []string {
+	env := []string{"SLUICE_ELASTICSEARCH_ADDRESSES=" + s.URL}
+	if s.Admin != (Account{}) {
+		env = append(env, "SLUICE_ELASTICSEARCH_USERNAME="+s.Admin.Username, "SLUICE_ELASTICSEARCH_PASSWORD="+s.Admin.Password)
+	}
+	return env
+}
+
+// Stop ends the server and removes its files.
+func (s *Search) Stop() {
+	if s.process != nil {
+		s.process.kill()
+	}
+	s.ports.release()
+	_ = os.RemoveAll(s.dir)
+}
