@@ -15,6 +15,7 @@ type Gateway struct {
 
 	ports   portBlock
 	process *process
+	killed  bool
 }
 
 // StartGateway runs "binary serve" with the given settings and further
@@ -46,13 +47,18 @@ func StartGateway(ctx context.Context, binary string, env []string, args ...stri
 func (g *Gateway) Log() string { return g.process.log.String() }
 
 // Stop sends SIGTERM, and fails unless the gateway then exits with code 0.
+// After Kill it does nothing.
 func (g *Gateway) Stop() error {
+	if g.killed {
+		return nil
+	}
 	defer g.ports.release()
 	return g.process.terminate(gatewayDrainTime)
 }
 
 // Kill ends the gateway as a crash would.
 func (g *Gateway) Kill() {
+	g.killed = true
 	g.process.kill()
 	g.ports.release()
 }

@@ -2,7 +2,6 @@ package testbed
 
 import (
 	"crypto/rand"
-	"os"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -22,16 +21,18 @@ type Kafka struct {
 	Bootstrap []string
 	// Admin is a super user. It signs in by SCRAM-SHA-512, SCRAM-SHA-256 or PLAIN.
 	Admin Account
+	// TLS is nil unless KafkaOptions.TLS was set.
+	TLS *KafkaTLS
 	// Fake is the embedded cluster, for injecting faults. It is nil for real Kafka.
 	Fake *kfake.Cluster
 
 	version string
-	dir     string
+	dir     *TempDir
 	brokers []*broker
 }
 
 func newKafka(version string) (*Kafka, error) {
-	dir, err := os.MkdirTemp("", "sluice-kafka-")
+	dir, err := NewTempDir("kafka")
 	if err != nil {
 		return nil, err
 	}
@@ -61,5 +62,5 @@ func (k *Kafka) Stop() {
 		b.kill()
 		b.ports.release()
 	}
-	_ = os.RemoveAll(k.dir)
+	k.dir.Remove()
 }

@@ -43,7 +43,7 @@ func (k *Kafka) brokerProperties(b *broker, options KafkaOptions) map[string]str
 	properties := map[string]string{
 		"node.id":                    strconv.Itoa(b.id),
 		"process.roles":              "broker,controller",
-		"log.dirs":                   filepath.Join(k.dir, fmt.Sprintf("data-%d", b.id)),
+		"log.dirs":                   filepath.Join(k.dir.Path, fmt.Sprintf("data-%d", b.id)),
 		"controller.quorum.voters":   strings.Join(voters, ","),
 		"controller.listener.names":  controllerListener.name,
 		"inter.broker.listener.name": replicationListener.name,
@@ -70,6 +70,11 @@ func (k *Kafka) brokerProperties(b *broker, options KafkaOptions) map[string]str
 	}
 	listeners := []listener{clientListener, replicationListener, controllerListener}
 	maps.Copy(properties, k.passwordProperties(clientListener))
+	if k.TLS != nil {
+		listeners = append(listeners, saslTLSListener, mutualTLSListener, oauthListener)
+		maps.Copy(properties, k.passwordProperties(saslTLSListener))
+		maps.Copy(properties, k.TLS.brokerProperties())
+	}
 	maps.Copy(properties, listenerProperties(listeners, b.ports))
 	maps.Copy(properties, options.Properties)
 	return properties

@@ -25,6 +25,7 @@ type KafkaOptions struct {
 	Racks      []string          // Given to the brokers in turn.
 	Version    string            // DefaultKafkaVersion if empty.
 	Properties map[string]string // Broker settings, which win over the testbed's.
+	TLS        bool              // Adds the listeners of KafkaTLS.
 }
 
 // A broker is one node of a real cluster, and a controller too.
@@ -60,8 +61,14 @@ func (k *Kafka) start(ctx context.Context, options KafkaOptions) error {
 		if err != nil {
 			return err
 		}
-		k.brokers = append(k.brokers, &broker{id: id, ports: ports, config: filepath.Join(k.dir, fmt.Sprintf("broker-%d.properties", id))})
+		k.brokers = append(k.brokers, &broker{id: id, ports: ports, config: filepath.Join(k.dir.Path, fmt.Sprintf("broker-%d.properties", id))})
 		k.Bootstrap = append(k.Bootstrap, clientListener.address(ports))
+	}
+	if options.TLS {
+		var err error
+		if k.TLS, err = k.newTLS(); err != nil {
+			return err
+		}
 	}
 	starts, ctx := errgroup.WithContext(ctx)
 	for _, b := range k.brokers {
@@ -146,7 +153,7 @@ func (k *Kafka) javaCommandLine(ctx context.Context, class string, args ...strin
 		return nil, err
 	}
 	return slices.Concat([]string{java.java()}, quickJVM, []string{
-		"-Xmx512m", "-Djava.io.tmpdir=" + k.dir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+		"-Xmx512m", "-Djava.io.tmpdir=" + k.dir.Path, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 		"-cp", filepath.Join(jars, "*"), class,
 	}, args), nil
 }

@@ -28,7 +28,7 @@ const (
 // cluster's version against any address, signed in by SCRAM-SHA-512.
 // It is killed when ctx ends.
 func (k *Kafka) Tool(ctx context.Context, tool Tool, address string, account Account, args ...string) (*exec.Cmd, error) {
-	config := filepath.Join(k.dir, "client-"+rand.Text()+".properties")
+	config := filepath.Join(k.dir.Path, "client-"+rand.Text()+".properties")
 	err := writeProperties(config, map[string]string{
 		"security.protocol": "SASL_PLAINTEXT",
 		"sasl.mechanism":    "SCRAM-SHA-512",

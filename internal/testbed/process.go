@@ -7,18 +7,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
 
 // A process is a running child, in a group of its own, whose output is kept.
 type process struct {
-	name      string
-	cmd       *exec.Cmd
-	log       logBuffer
-	exited    chan struct{}
-	killGroup func()
+	name   string
+	cmd    *exec.Cmd
+	log    logBuffer
+	exited chan struct{}
+	group  processGroup
 }
 
 // startProcess starts cmd. If cmd.Stdout is set, it still gets its copy.
@@ -27,7 +26,7 @@ func startProcess(name string, cmd *exec.Cmd) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{name: name, cmd: cmd, exited: make(chan struct{}), killGroup: sync.OnceFunc(group.kill)}
+	p := &process{name: name, cmd: cmd, exited: make(chan struct{}), group: group}
 	group.add(cmd)
 	cmd.Stderr = &p.log
 	if cmd.Stdout == nil {
@@ -38,12 +37,12 @@ func startProcess(name string, cmd *exec.Cmd) (*process, error) {
 	// A grandchild may hold the output open after the child has gone.
 	cmd.WaitDelay = 2 * time.Second
 	if err := cmd.Start(); err != nil {
-		p.killGroup()
+		p.group.kill()
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
 	go func() {
 		_ = cmd.Wait() // The outcome is read from cmd.ProcessState.
-		p.killGroup()
+		p.group.kill()
 		close(p.exited)
 	}()
 	return p, nil
@@ -51,7 +50,7 @@ func startProcess(name string, cmd *exec.Cmd) (*process, error) {
 
 // kill ends the process and its descendants at once, and waits for that.
 func (p *process) kill() {
-	p.killGroup()
+	p.group.kill()
 	<-p.exited
 }
 

@@ -22,7 +22,7 @@ type Search struct {
 	// Admin is empty unless the server asks for basic auth.
 	Admin Account
 
-	dir     string
+	home    *TempDir
 	ports   portBlock
 	process *process
 }
@@ -34,11 +34,11 @@ type ElasticsearchOptions struct {
 
 // A searchProduct is what differs between the two servers.
 type searchProduct struct {
-	name      string // Also names its launcher and its settings file.
-	envPrefix string
-	home      string // In the cache.
-	settings  []string
-	admin     Account
+	name         string // Also names its launcher and its settings file.
+	envPrefix    string
+	distribution string // In the cache.
+	settings     []string
+	admin        Account
 }
 
 // StartElasticsearch starts Elastic's minimal distribution, which has no
@@ -54,7 +54,7 @@ func StartElasticsearch(ctx context.Context, options ElasticsearchOptions) (*Sea
 		return nil, err
 	}
 	product := searchProduct{
-		name: "elasticsearch", envPrefix: "ES", home: filepath.Join(dir, name),
+		name: "elasticsearch", envPrefix: "ES", distribution: filepath.Join(dir, name),
 		settings: []string{fmt.Sprint("xpack.security.enabled: ", options.BasicAuth)},
 	}
 	if options.BasicAuth {
@@ -69,7 +69,7 @@ func StartOpenSearch(ctx context.Context) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	return startSearch(ctx, searchProduct{name: "opensearch", envPrefix: "OPENSEARCH", home: filepath.Join(prefix, "libexec", "opensearch")})
+	return startSearch(ctx, searchProduct{name: "opensearch", envPrefix: "OPENSEARCH", distribution: filepath.Join(prefix, "libexec", "opensearch")})
 }
 
 func startSearch(ctx context.Context, product searchProduct) (*Search, error) {
@@ -77,11 +77,13 @@ func startSearch(ctx context.Context, product searchProduct) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Search{URL: "http://" + ports.address(0), Admin: product.admin, ports: ports}
-	if s.dir, err = os.MkdirTemp("", "sluice-"+product.name+"-"); err == nil {
-		err = s.start(ctx, product)
-	}
+	home, err := NewTempDir(product.name)
 	if err != nil {
+		ports.release()
+		return nil, err
+	}
+	s := &Search{URL: "http://" + ports.address(0), Admin: product.admin, home: home, ports: ports}
+	if err := s.start(ctx, product); err != nil {
 		s.Stop()
 		return nil, err
 	}
@@ -92,22 +94,22 @@ func (s *Search) start(ctx context.Context, product searchProduct) error {
 	if err := s.install(product); err != nil {
 		return err
 	}
-	user, err := handToServerUser(s.dir)
+	user, err := handToServerUser(s.home.Path)
 	if err != nil {
 		return err
 	}
-	java, err := user.reachableJava(ctx, s.dir)
+	java, err := user.reachableJava(ctx, s.home.Path)
 	if err != nil {
 		return err
 	}
 	script := func(name string, args ...string) *exec.Cmd {
-		cmd := user.command(filepath.Join(s.dir, "bin", name), args...)
-		cmd.Dir = s.dir
+		cmd := user.command(filepath.Join(s.home.Path, "bin", name), args...)
+		cmd.Dir = s.home.Path
 		cmd.Env = []string{
 			"PATH=" + os.Getenv("PATH"),
-			"HOME=" + s.dir,
+			"HOME=" + s.home.Path,
 			product.envPrefix + "_JAVA_HOME=" + java.home(),
-			product.envPrefix + "_TMPDIR=" + filepath.Join(s.dir, "tmp"),
+			product.envPrefix + "_TMPDIR=" + filepath.Join(s.home.Path, "tmp"),
 			product.envPrefix + "_JAVA_OPTS=-Xms512m -Xmx512m -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:-AlwaysPreTouch",
 		}
 		return cmd
@@ -128,11 +130,11 @@ func (s *Search) start(ctx context.Context, product searchProduct) error {
 // install gives the server a home of its own: it writes there, and its user
 // may be unable to read the cache.
 func (s *Search) install(product searchProduct) error {
-	if err := os.CopyFS(s.dir, os.DirFS(product.home)); err != nil {
+	if err := os.CopyFS(s.home.Path, os.DirFS(product.distribution)); err != nil {
 		return fmt.Errorf("copying %s: %w", product.name, err)
 	}
 	for _, folder := range []string{"logs", "plugins", "tmp"} {
-		if err := os.MkdirAll(filepath.Join(s.dir, folder), 0o755); err != nil {
+		if err := os.MkdirAll(filepath.Join(s.home.Path, folder), 0o755); err != nil {
 			return err
 		}
 	}
@@ -143,7 +145,7 @@ func (s *Search) install(product searchProduct) error {
 		fmt.Sprint("transport.port: ", s.ports.first+1),
 		"cluster.routing.allocation.disk.threshold_enabled: false",
 	})
-	return os.WriteFile(filepath.Join(s.dir, "config", product.name+".yml"), []byte(strings.Join(settings, "\n")), 0o644)
+	return os.WriteFile(filepath.Join(s.home.Path, "config", product.name+".yml"), []byte(strings.Join(settings, "\n")), 0o644)
 }
 
 // Env returns the variables that connect the provider.
@@ -161,5 +163,5 @@ func (s *Search) Stop() {
 		s.process.kill()
 	}
 	s.ports.release()
-	_ = os.RemoveAll(s.dir)
+	s.home.Remove()
 }

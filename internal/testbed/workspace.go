@@ -29,17 +29,17 @@ type Workspace struct {
 	Env []string
 
 	cli  string
-	root string
+	root *TempDir
 }
 
 // NewWorkspace prepares a workspace. The caller calls Init, and finally Remove.
 func NewWorkspace(options WorkspaceOptions) (*Workspace, error) {
-	root, err := os.MkdirTemp("", "sluice-workspace-")
+	root, err := NewTempDir("workspace")
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Dir: filepath.Join(root, "work"), cli: options.CLI, root: root}
-	isolation, err := IsolateTerraform(root, options.Mirror)
+	w := &Workspace{Dir: filepath.Join(root.Path, "work"), cli: options.CLI, root: root}
+	isolation, err := IsolateTerraform(root.Path, options.Mirror)
 	w.Env = slices.Concat(isolation, []string{"TF_INPUT=0", "TF_IN_AUTOMATION=1", "TF_CLI_ARGS=-no-color"}, options.Env)
 	err = errors.Join(err, os.Mkdir(w.Dir, 0o755))
 	if err == nil && options.Source != "" {
@@ -147,7 +147,7 @@ func (w *Workspace) Edit(name, text, replacement string) error {
 }
 
 // Remove deletes the workspace with its state. It destroys no resource.
-func (w *Workspace) Remove() { _ = os.RemoveAll(w.root) }
+func (w *Workspace) Remove() { w.root.Remove() }
 
 func (w *Workspace) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(w.cli, args...)

@@ -22,7 +22,7 @@ import (
 
 // suite is what Main holds for the length of a package's tests.
 var suite struct {
-	dir   string
+	dir   *testbed.TempDir
 	mu    sync.Mutex
 	stops []func()
 }
@@ -36,7 +36,7 @@ func Main(m *testing.M) {
 		}
 	}
 	var err error
-	if suite.dir, err = os.MkdirTemp("", "sluice-test-"); err != nil {
+	if suite.dir, err = testbed.NewTempDir("test"); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -44,7 +44,7 @@ func Main(m *testing.M) {
 	for _, stop := range slices.Backward(suite.stops) {
 		stop()
 	}
-	_ = os.RemoveAll(suite.dir)
+	suite.dir.Remove()
 	os.Exit(code)
 }
 
@@ -53,7 +53,7 @@ func shared[T any](get func(context.Context) (T, error)) func(testing.TB) T {
 	once := sync.OnceValues(func() (T, error) { return get(context.Background()) })
 	return func(t testing.TB) T {
 		t.Helper()
-		if suite.dir == "" {
+		if suite.dir == nil {
 			t.Fatal("this package needs: func TestMain(m *testing.M) { acctest.Main(m) }")
 		}
 		value, err := once()

@@ -14,13 +14,15 @@ var (
 	// OpenTofu is the pinned tofu.
 	OpenTofu = shared(testbed.OpenTofu)
 	// ProviderMirror is a filesystem mirror with this checkout's provider.
-	ProviderMirror = shared(func(ctx context.Context) (string, error) { return testbed.BuildProvider(ctx, suite.dir) })
+	ProviderMirror = shared(func(ctx context.Context) (string, error) { return testbed.BuildProvider(ctx, suite.dir.Path) })
 	// GatewayBinary is this checkout's gateway.
-	GatewayBinary = shared(func(ctx context.Context) (string, error) { return testbed.BuildGateway(ctx, suite.dir) })
+	GatewayBinary = shared(func(ctx context.Context) (string, error) { return testbed.BuildGateway(ctx, suite.dir.Path) })
 )
 
 // PluginTesting prepares terraform-plugin-testing to run cli, which is
 // Terraform(t) or OpenTofu(t), and sets env for the provider under test.
+// The provider is served under its real source, sluice.local/sluice/sluice,
+// which a configuration with a terraform block of its own has to name.
 func PluginTesting(t testing.TB, cli string, env ...string) {
 	t.Helper()
 	isolation, err := testbed.IsolateTerraform(t.TempDir(), "")
@@ -28,7 +30,8 @@ func PluginTesting(t testing.TB, cli string, env ...string) {
 		t.Fatal(err)
 	}
 	Setenv(t, isolation...)
-	Setenv(t, "TF_ACC=1", "TF_ACC_TERRAFORM_PATH="+cli)
+	Setenv(t, "TF_ACC=1", "TF_ACC_TERRAFORM_PATH="+cli,
+		"TF_ACC_PROVIDER_HOST=sluice.local", "TF_ACC_PROVIDER_NAMESPACE=sluice")
 	Setenv(t, env...)
 }
 

@@ -16,9 +16,9 @@ import (
 // Each of these returns a real server that a package's tests share. It starts
 // on first use, and Main stops it.
 var (
-	// Kafka has one broker.
+	// Kafka has one broker, with the TLS listeners.
 	Kafka = sharedServer(func(ctx context.Context) (*testbed.Kafka, error) {
-		return testbed.StartKafka(ctx, testbed.KafkaOptions{})
+		return testbed.StartKafka(ctx, testbed.KafkaOptions{TLS: true})
 	})
 	// ThreeBrokerKafka has a broker in each of the racks a, b and c.
 	ThreeBrokerKafka = sharedServer(func(ctx context.Context) (*testbed.Kafka, error) {
