@@ -35,9 +35,10 @@ func (p *Pipeline) Rewrite(fetched []byte, from int64, budget int) (Result, erro
 		if b.NextOffset() <= from || b.Count() == 0 {
 			return len(b), nil
 		}
-		// Most output is about as large as its input.
 		if cap(result.Batches) == 0 {
-			result.Batches = slices.Grow(result.Batches, max(len(b), min(len(fetched), budget)))
+			// Most output is about as large as its input, and hashes add a little.
+			expected := max(len(b), min(len(fetched), budget))
+			result.Batches = slices.Grow(result.Batches, expected+expected/8)
 		}
 		return w.rewrite(&result, b, from)
 	})

@@ -66,7 +66,7 @@ func First(src []byte) (Batch, error) {
 
 // BaseOffset is the offset to which the records' deltas are relative.
 func (b Batch) BaseOffset() int64 {
-	return int64(binary.BigEndian.Uint64(b)) //nolint:gosec // The field is signed.
+	return int64(binary.BigEndian.Uint64(b))
 }
 
 // NextOffset is the offset after the batch, whatever compaction has removed from it.
@@ -88,11 +88,11 @@ func (b Batch) checksum() uint32 { return crc32.Checksum(b[attributesAt:], casta
 
 // seal makes the header agree with a new payload.
 func (b Batch) seal(count uint32) {
-	binary.BigEndian.PutUint32(b[lengthAt:], uint32(len(b)-lengthEnd)) //nolint:gosec // Bounded by MaxRewritten.
+	binary.BigEndian.PutUint32(b[lengthAt:], uint32(len(b)-lengthEnd))
 	binary.BigEndian.PutUint32(b[countAt:], count)
 	binary.BigEndian.PutUint32(b[crcAt:], b.checksum())
 }
 
 func int32At(src []byte, at int) int32 {
-	return int32(binary.BigEndian.Uint32(src[at:])) //nolint:gosec // The fields are signed.
+	return int32(binary.BigEndian.Uint32(src[at:]))
 }
