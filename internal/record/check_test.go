@@ -62,7 +62,7 @@ func TestCheckSourceRefusesSchemas(t *testing.T) {
 		`{"$ref":"http://json-schema.org/draft-07/schema#"}`: "never loads",
 
 		`{"items":{"oneOf":[{}]}}`:             `"oneOf" at #/items is not supported yet`,
-		`{"requried":["a"]}`:                   `"requried" at # is not supported yet`,
+		`{"Required":["a"]}`:                   `"Required" at # is not supported yet`,
 		`{"enum":[{"a":1}]}`:                   "not supported yet with objects",
 		`{"const":[]}`:                         "not supported yet with objects",
 		`{"additionalItems":false}`:            "no effect in draft 2020",
