@@ -40,7 +40,8 @@ func Split(err error) []error {
 		return nil
 	}
 	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
+	// fmt.Errorf with two %w unwraps alike, but has words of its own.
+	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
 		return []error{err}
 	}
 	var all []error
