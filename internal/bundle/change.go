@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"errors"
 	"fmt"
 
 	"sluice.local/terraform-provider-sluice/internal/problem"
@@ -35,13 +36,23 @@ type ExistsError struct{ Key Key }
 
 func (e *ExistsError) Error() string { return e.Key.String() + " already exists in the bundle" }
 
-// UnmetError is a refusal that another change to the bundle could lift.
-type UnmetError struct{ error }
+// unmetError is a refusal that another change to the bundle could lift.
+type unmetError struct{ error }
 
-func (e *UnmetError) Unwrap() error { return e.error }
+func (e *unmetError) Unwrap() error { return e.error }
 
 func unmet(path, format string, args ...any) error {
-	return &UnmetError{problem.At(path, format, args...)}
+	return &unmetError{problem.At(path, format, args...)}
+}
+
+// OnlyUnmet reports whether err is a refusal that other changes to the bundle could lift.
+func OnlyUnmet(err error) bool {
+	for _, one := range problem.Split(err) {
+		if _, ok := errors.AsType[*unmetError](one); !ok {
+			return false
+		}
+	}
+	return err != nil
 }
 
 // Apply makes the change to b, which must be a clone.

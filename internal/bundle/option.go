@@ -111,9 +111,9 @@ func (o Option) status(b *Bundle, self *Entry) error {
 	entry, source := Get[EventSource](b, o.EventSource)
 	switch {
 	case entry == nil:
-		return fmt.Errorf("dangling: event_source %q is gone or unreadable", o.EventSource)
+		return fmt.Errorf("%w: event_source %q is gone or unreadable", ErrDangling, o.EventSource)
 	case entry.Owner != self.Owner || o.State != Unpublished && !source.sameStream(o.Source):
-		return fmt.Errorf("dangling: %s is no longer the source that the option was published on", entry.Key)
+		return fmt.Errorf("%w: %s is no longer the source that the option was published on", ErrDangling, entry.Key)
 	}
 	return nil
 }

@@ -1,9 +1,13 @@
 package bundle
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 )
+
+// ErrDangling is the status of an entry that has lost what it refers to.
+var ErrDangling = errors.New("dangling")
 
 // Ref names another entry. The UID is filled in when the referring entry is
 // written, and never again: a name that is reused inherits nothing.
@@ -51,9 +55,9 @@ func follow[S Spec](b *Bundle, ref Ref) (*Entry, S, error) {
 	entry, spec := Get[S](b, ref.Name)
 	switch {
 	case entry == nil:
-		return nil, spec, fmt.Errorf("dangling: %s is gone or unreadable", Key{spec.Kind(), ref.Name})
+		return nil, spec, fmt.Errorf("%w: %s is gone or unreadable", ErrDangling, Key{spec.Kind(), ref.Name})
 	case entry.UID != ref.UID:
-		return nil, spec, fmt.Errorf("dangling: %s has been created anew, and inherits nothing", entry.Key)
+		return nil, spec, fmt.Errorf("%w: %s has been created anew, and inherits nothing", ErrDangling, entry.Key)
 	}
 	return entry, spec, nil
 }

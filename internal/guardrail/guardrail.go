@@ -32,6 +32,9 @@ type Policy struct {
 	rules     map[string][]rule // by request type
 }
 
+// Name is the name that the policy was compiled under.
+func (p *Policy) Name() string { return p.name }
+
 // Set is the policies in force, in the order in which they run.
 type Set []*Policy
 

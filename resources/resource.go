@@ -1,0 +1,198 @@
+// Package resources is the Terraform plumbing that every resource shares. A
+// resource, in one of the packages below, is a schema, a model and a few typed
+// functions; this package decodes, reports errors and saves state.
+package resources
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+)
+
+// Resource declares sluice_<Name>, whose state decodes into M. Its schema has a
+// string attribute id, which is also its import id and its identity.
+//
+// The functions change the model in place. A problem.Field among their errors
+// is shown at its attribute.
+type Resource[M any] struct {
+	Name   string
+	Schema schema.Schema
+
+	// Plan fills in what can be computed, then checks the change. It runs for
+	// every plan, also one without changes, and again just before the apply.
+	Plan   func(ctx context.Context, op *Op, change Change[M]) error
+	Create func(ctx context.Context, op *Op, planned *M) error
+	// Read reports found = false only if the server has said so. After an
+	// import, only the id is set.
+	Read   func(ctx context.Context, op *Op, state *M) (found bool, err error)
+	Update func(ctx context.Context, op *Op, prior, planned *M) error
+	Delete func(ctx context.Context, op *Op, state *M) error
+
+	// CheckDelete, if set, can refuse to let an object go. It runs at the plan of
+	// a destruction or of any kind of replacement, and again before Delete.
+	CheckDelete func(ctx context.Context, op *Op, state *M) error
+}
+
+// Change is what Terraform proposes. Prior is nil for a creation, and Planned for
+// a destruction. A replacement is planned twice: with its prior state, then without.
+type Change[M any] struct {
+	Prior, Planned *M
+	// Unchanged is true if the configuration agrees with the refreshed state.
+	Unchanged bool
+	// Config alone has the write-only values, and tells a computed unknown from a configured one.
+	Config tfsdk.Config
+}
+
+// New returns the resource as the framework wants it.
+func (r Resource[M]) New() resource.Resource { return &adapter[M]{declared: r} }
+
+type adapter[M any] struct {
+	declared Resource[M]
+	platform *Platform
+}
+
+var _ interface {
+	resource.ResourceWithConfigure
+	resource.ResourceWithIdentity
+	resource.ResourceWithImportState
+	resource.ResourceWithModifyPlan
+} = (*adapter[struct{}])(nil)
+
+var idPath = path.Root("id")
+
+func (a *adapter[M]) typeName() string { return "sluice_" + a.declared.Name }
+
+func (a *adapter[M]) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = a.typeName()
+}
+
+func (a *adapter[M]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = a.declared.Schema
+}
+
+func (a *adapter[M]) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema.Attributes = map[string]identityschema.Attribute{
+		"id": identityschema.StringAttribute{RequiredForImport: true, Description: "The resource's id."},
+	}
+}
+
+func (a *adapter[M]) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	a.platform, _ = req.ProviderData.(*Platform) // nil while Terraform only validates
+}
+
+func (a *adapter[M]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	if a.platform.unknown {
+		resp.Diagnostics.AddError("Cannot import "+a.typeName(), ErrUnknownSettings.Error())
+		return
+	}
+	resource.ImportStatePassthroughWithIdentity(ctx, idPath, idPath, req, resp)
+}
+
+func (a *adapter[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	change := Change[M]{Config: req.Config, Unchanged: req.Plan.Raw.Equal(req.State.Raw)}
+	if !req.State.Raw.IsNull() {
+		change.Prior = decode[M](ctx, req.State, &resp.Diagnostics)
+	}
+	if !req.Plan.Raw.IsNull() {
+		change.Planned = decode[M](ctx, req.Plan, &resp.Diagnostics)
+	}
+	a.run(ctx, planning, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+		return a.declared.Plan(ctx, op, change)
+	})
+	if change.Planned != nil && !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(resp.Plan.Set(ctx, change.Planned)...)
+	}
+	if a.declared.CheckDelete != nil {
+		a.run(ctx, planning, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+			if doomed := a.doomed(ctx, change, req, resp); doomed != nil {
+				return a.declared.CheckDelete(ctx, op, doomed)
+			}
+			return nil
+		})
+	}
+}
+
+func (a *adapter[M]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	planned := decode[M](ctx, req.Plan, &resp.Diagnostics)
+	a.run(ctx, creating, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+		err := a.declared.Create(ctx, op, planned)
+		if err == nil || op.keepState {
+			resp.Diagnostics.Append(resp.State.Set(ctx, planned)...)
+			identify(ctx, resp.State, resp.Identity, &resp.Diagnostics)
+		}
+		return err
+	})
+}
+
+func (a *adapter[M]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	identify(ctx, req.State, resp.Identity, &resp.Diagnostics)
+	state := decode[M](ctx, req.State, &resp.Diagnostics)
+	a.run(ctx, reading, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+		found, err := a.declared.Read(ctx, op, state)
+		switch {
+		case err == nil && found:
+			resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+			a.remember(idOf(ctx, resp.State, &resp.Diagnostics), state)
+		case err == nil:
+			resp.State.RemoveResource(ctx)
+		}
+		return err
+	})
+}
+
+func (a *adapter[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	identify(ctx, req.State, resp.Identity, &resp.Diagnostics)
+	prior, planned := decode[M](ctx, req.State, &resp.Diagnostics), decode[M](ctx, req.Plan, &resp.Diagnostics)
+	a.run(ctx, updating, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+		err := a.declared.Update(ctx, op, prior, planned)
+		if err == nil || op.keepState {
+			resp.Diagnostics.Append(resp.State.Set(ctx, planned)...)
+		}
+		return err
+	})
+}
+
+func (a *adapter[M]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	state := decode[M](ctx, req.State, &resp.Diagnostics)
+	a.run(ctx, deleting, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+		if a.declared.CheckDelete != nil {
+			if err := a.declared.CheckDelete(ctx, op, state); err != nil {
+				return err
+			}
+		}
+		return a.declared.Delete(ctx, op, state)
+	})
+}
+
+func (a *adapter[M]) run(ctx context.Context, step step, diagnostics *diag.Diagnostics, call func(context.Context, *Op) error) {
+	op := &Op{Platform: a.platform, typeName: a.typeName(), diagnostics: diagnostics}
+	op.run(ctx, step, call)
+}
+
+// decodable is a plan or a state.
+type decodable interface {
+	Get(ctx context.Context, target any) diag.Diagnostics
+	GetAttribute(ctx context.Context, path path.Path, target any) diag.Diagnostics
+}
+
+func decode[M any](ctx context.Context, from decodable, diagnostics *diag.Diagnostics) *M {
+	model := new(M)
+	diagnostics.Append(from.Get(ctx, model)...)
+	return model
+}
+
+func idOf(ctx context.Context, from decodable, diagnostics *diag.Diagnostics) string {
+	var id types.String
+	diagnostics.Append(from.GetAttribute(ctx, idPath, &id)...)
+	return id.ValueString()
+}
+
+func identify(ctx context.Context, state tfsdk.State, identity *tfsdk.ResourceIdentity, diagnostics *diag.Diagnostics) {
+	diagnostics.Append(identity.SetAttribute(ctx, idPath, idOf(ctx, state, diagnostics))...)
+}
