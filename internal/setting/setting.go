@@ -98,3 +98,13 @@ func (v Values) Bool(name string, unset bool) (bool, error) {
 func (v Values) Label(name string) string {
 	return fmt.Sprintf("%s.%s (%s)", v.group.Name, name, v.group.Variable(name))
 }
+
+// FirstSet returns the name of the first of the settings that has a value, or "".
+func (v Values) FirstSet(settings []Setting) string {
+	for _, s := range settings {
+		if v.text[s.Name] != "" {
+			return s.Name
+		}
+	}
+	return ""
+}
