@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"sluice.local/terraform-provider-sluice/internal/problem"
 )
@@ -23,6 +25,7 @@ type Op struct {
 
 	typeName    string
 	diagnostics *diag.Diagnostics
+	config      *tfsdk.Config // nil in Read and Delete
 	keepState   bool
 }
 
@@ -41,6 +44,15 @@ const (
 // as soon as the remote object exists, with no unknown value left in the model.
 func (op *Op) KeepState() { op.keepState = true }
 
+// Configured decodes an attribute as the configuration has it, where the plan
+// may have a computed value. Without a configuration, it leaves target alone.
+func (op *Op) Configured(ctx context.Context, attribute string, target attr.Value) error {
+	if op.config == nil || op.config.Raw.IsNull() {
+		return nil
+	}
+	return Failure(op.config.GetAttribute(ctx, path.Root(attribute), target))
+}
+
 // Warn shows each of err's problems as a warning.
 func (op *Op) Warn(summary string, err error) {
 	for _, one := range problem.Split(err) {
@@ -51,12 +63,16 @@ func (op *Op) Warn(summary string, err error) {
 
 // AlreadyExists is the error of a Create that finds its object there.
 func (op *Op) AlreadyExists(object, id string) error {
-	return fmt.Errorf(`%s already exists, and Sluice never takes over or overwrites what it did not create. To manage it here, import it:
+	return fmt.Errorf("%s already exists, and Sluice never takes over or overwrites what it did not create. To manage it here, import it:\n\n%s", object, op.importBlock(id))
+}
 
-  import {
-    to = %s.<name>
-    id = %q
-  }`, object, op.typeName, id)
+// ImportAgain is the error of a resource in the state that finds an object which is not its own.
+func (op *Op) ImportAgain(cause error, id string) error {
+	return fmt.Errorf("%w. Sluice never changes or deletes what it did not create. To let go of it, run \"terraform state rm %s.<name>\". To manage it here, then import it:\n\n%s", cause, op.typeName, op.importBlock(id))
+}
+
+func (op *Op) importBlock(id string) string {
+	return fmt.Sprintf("  import {\n    to = %s.<name>\n    id = %q\n  }", op.typeName, id)
 }
 
 // run calls a resource's function, unless decoding has failed, and reports its error.

@@ -21,8 +21,15 @@ type heldKey struct{ resource, id string }
 
 func (a *adapter[M]) remember(id string, state *M) {
 	if a.declared.CheckDelete != nil {
-		a.platform.held.Store(heldKey{a.declared.Name, id}, state)
+		a.platform.held.Store(heldKey{a.typeName(), id}, state)
 	}
+}
+
+// InState reports whether this run has met a resource of this type and id in the
+// state. It knows only of resources that have a CheckDelete.
+func (op *Op) InState(id string) bool {
+	_, held := op.held.Load(heldKey{op.typeName, id})
+	return held
 }
 
 // doomed returns the state of the object that a plan would delete, or nil.
@@ -42,7 +49,7 @@ func (a *adapter[M]) doomed(ctx context.Context, change Change[M], req resource.
 	resp.Diagnostics.Append(diagnostics...)
 	var replaced string
 	_ = json.Unmarshal(encoded, &replaced) // empty for a plain creation
-	held, _ := a.platform.held.Load(heldKey{a.declared.Name, cmp.Or(replaced, idOf(ctx, resp.Plan, &resp.Diagnostics))})
+	held, _ := a.platform.held.Load(heldKey{a.typeName(), cmp.Or(replaced, idOf(ctx, resp.Plan, &resp.Diagnostics))})
 	state, _ := held.(*M)
 	return state
 }

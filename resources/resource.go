@@ -103,6 +103,7 @@ func (a *adapter[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequ
 		change.Planned = decode[M](ctx, req.Plan, &resp.Diagnostics)
 	}
 	a.run(ctx, planning, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+		op.config = &req.Config
 		return a.declared.Plan(ctx, op, change)
 	})
 	if change.Planned != nil && !resp.Diagnostics.HasError() {
@@ -121,6 +122,7 @@ func (a *adapter[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequ
 func (a *adapter[M]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	planned := decode[M](ctx, req.Plan, &resp.Diagnostics)
 	a.run(ctx, creating, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+		op.config = &req.Config
 		err := a.declared.Create(ctx, op, planned)
 		if err == nil || op.keepState {
 			resp.Diagnostics.Append(resp.State.Set(ctx, planned)...)
@@ -150,6 +152,7 @@ func (a *adapter[M]) Update(ctx context.Context, req resource.UpdateRequest, res
 	identify(ctx, req.State, resp.Identity, &resp.Diagnostics)
 	prior, planned := decode[M](ctx, req.State, &resp.Diagnostics), decode[M](ctx, req.Plan, &resp.Diagnostics)
 	a.run(ctx, updating, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
+		op.config = &req.Config
 		err := a.declared.Update(ctx, op, prior, planned)
 		if err == nil || op.keepState {
 			resp.Diagnostics.Append(resp.State.Set(ctx, planned)...)

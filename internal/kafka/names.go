@@ -9,7 +9,8 @@ import (
 // ReservedPrefix begins the topics, groups and transactional ids that belong to Sluice itself.
 const ReservedPrefix = "_sluice"
 
-const maxTopicName = 249
+// MaxTopicName is the length of the longest name that Kafka takes.
+const MaxTopicName = 249
 
 var topicCharacters = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
@@ -25,8 +26,8 @@ func IsReserved(topic string) bool {
 
 // CheckTopicSyntax refuses a name that Kafka would.
 func CheckTopicSyntax(name string) error {
-	if !topicCharacters.MatchString(name) || len(name) > maxTopicName || name == "." || name == ".." {
-		return fmt.Errorf("%q is not a topic name: use 1 to %d ASCII letters, digits, '.', '_' and '-'", name, maxTopicName)
+	if !topicCharacters.MatchString(name) || len(name) > MaxTopicName || name == "." || name == ".." {
+		return fmt.Errorf("%q is not a topic name: use 1 to %d ASCII letters, digits, '.', '_' and '-'", name, MaxTopicName)
 	}
 	return nil
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	"sluice.local/terraform-provider-sluice/internal/kafka"
 	"sluice.local/terraform-provider-sluice/internal/problem"
 )
 
@@ -17,6 +19,20 @@ const (
 	Out          = "out"
 	Invalid      = "invalid"
 )
+
+// Suffixes lists a stream's topics.
+func Suffixes(validation bool) []string {
+	if validation {
+		return []string{In, Notification, Out, Invalid}
+	}
+	return []string{In, Notification}
+}
+
+// CarriesData reports whether a topic has the stream's partitions. The others have one.
+func CarriesData(suffix string) bool { return suffix == In || suffix == Out }
+
+// NeedsValidation reports whether a topic exists only with validation.
+func NeedsValidation(suffix string) bool { return suffix == Out || suffix == Invalid }
 
 // Name identifies a stream. Qualifier may be empty.
 type Name struct {
@@ -49,11 +65,35 @@ func ParseID(id string) (Name, error) {
 	return name, nil
 }
 
-// Check refuses a part that could not be told from its neighbours in a topic's name.
+// ParseTopic is the inverse of Topic.
+func ParseTopic(topic string) (name Name, suffix string, err error) {
+	if parts := strings.Split(topic, "."); len(parts) >= 4 {
+		last := len(parts) - 1
+		name, suffix = Name{Tenant: parts[1], Integrator: parts[2], Qualifier: strings.Join(parts[3:last], ".")}, parts[last]
+	}
+	if name.Check() != nil || CheckSuffix(suffix) != nil || name.Topic(suffix) != topic {
+		return Name{}, "", fmt.Errorf("%q is not a stream's topic: those are ingest.<tenant>.<data_integrator>[.<qualifier>].<in, notification, out or invalid>", topic)
+	}
+	return name, suffix, nil
+}
+
+// CheckSuffix refuses a suffix that no stream has.
+func CheckSuffix(suffix string) error {
+	if all := Suffixes(true); !slices.Contains(all, suffix) {
+		return fmt.Errorf("%q is not a stream's suffix: use one of %s", suffix, strings.Join(all, ", "))
+	}
+	return nil
+}
+
+// Check refuses a part that could not be told from its neighbours in a topic's
+// name, and parts that are too long for one.
 func (n Name) Check() error {
 	problems := []error{problem.Under("tenant", CheckPart(n.Tenant)), problem.Under("data_integrator", CheckPart(n.Integrator))}
 	if n.Qualifier != "" {
 		problems = append(problems, problem.Under("qualifier", CheckPart(n.Qualifier)))
+	}
+	if excess := len(n.Topic(Notification)) - kafka.MaxTopicName; excess > 0 {
+		problems = append(problems, fmt.Errorf("%q is longer than the %d characters that Kafka allows; shorten the tenant, data_integrator or qualifier by %d", n.Topic(Notification), kafka.MaxTopicName, excess))
 	}
 	return errors.Join(problems...)
 }

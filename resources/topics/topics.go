@@ -9,7 +9,7 @@ import (
 
 // What the package serves.
 var (
-	Resources   []func() resource.Resource
-	DataSources []func() datasource.DataSource
-	Functions   []func() function.Function
+	Resources   = []func() resource.Resource{streamResource.New, topicResource.New}
+	DataSources = []func() datasource.DataSource{streamsSource.New, topicsSource.New}
+	Functions   = []func() function.Function{topicNameFunction.New, parseTopicNameFunction.New, streamSizeFunction.New}
 )

@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    sluice = { source = "sluice.local/sluice/sluice" }
+  }
+}
