@@ -13,7 +13,7 @@ PLUGIN_DIR  = $(MIRROR)/sluice.local/sluice/sluice/$(VERSION)/$(shell go env GOO
 GATEWAY     := ./gateway/cmd/sluice-gateway
 BUILD_FLAGS := -ldflags '-X main.version=$(VERSION)'
 
-.PHONY: build install fmt lint vet test-unit test demo playground linter demo-binary
+.PHONY: bench-provider build install fmt lint vet test-unit test demo playground linter demo-binary
 
 build:
 	go build $(BUILD_FLAGS) -o bin/ . $(GATEWAY)
@@ -38,6 +38,11 @@ test-unit:
 # One package at a time, since each starts servers of its own.
 test:
 	go test -tags acceptance -p 1 -count 1 -timeout 15m ./...
+
+# PEER is the binary of Mongey/terraform-provider-kafka. ARGS=-h lists the flags.
+bench-provider:
+	@go build -o "$(CACHE)/bench-provider" ./internal/bench/provider
+	@exec "$(CACHE)/bench-provider" $(if $(PEER),-peer "$(PEER)") $(ARGS)
 
 # exec leaves no shell between make's signals and the demo.
 demo: demo-binary

@@ -76,6 +76,9 @@ func (k *Kafka) brokerProperties(b *broker, options KafkaOptions) map[string]str
 		maps.Copy(properties, k.TLS.brokerProperties())
 	}
 	maps.Copy(properties, listenerProperties(listeners, b.ports))
+	if options.Advertised != nil {
+		properties["advertised.listeners"] = strings.Replace(properties["advertised.listeners"], clientListener.address(b.ports), options.Advertised[b.id], 1)
+	}
 	maps.Copy(properties, options.Properties)
 	return properties
 }

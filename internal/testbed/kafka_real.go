@@ -26,6 +26,8 @@ type KafkaOptions struct {
 	Version    string            // DefaultKafkaVersion if empty.
 	Properties map[string]string // Broker settings, which win over the testbed's.
 	TLS        bool              // Adds the listeners of KafkaTLS.
+	// Advertised, if set, has the address that each broker gives out in place of its Bootstrap one, such as a proxy's.
+	Advertised []string
 }
 
 // A broker is one node of a real cluster, and a controller too.

@@ -3,6 +3,7 @@ package testbed
 import (
 	"context"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -38,9 +39,18 @@ func BuildProvider(ctx context.Context, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	binary := filepath.Join(mirror, providerSource, providerVersion, runtime.GOOS+"_"+runtime.GOARCH,
-		"terraform-provider-sluice_v"+providerVersion)
-	return mirror, goBuild(ctx, modulePath, binary)
+	return mirror, BuildPlugin(ctx, mirror, providerSource, "")
+}
+
+// BuildPlugin builds the provider in a folder of this module into a mirror.
+func BuildPlugin(ctx context.Context, mirror, source, folder string) error {
+	return goBuild(ctx, path.Join(modulePath, folder), PluginPath(mirror, source))
+}
+
+// PluginPath is where a mirror keeps the binary of the provider with that source.
+func PluginPath(mirror, source string) string {
+	return filepath.Join(mirror, source, providerVersion, runtime.GOOS+"_"+runtime.GOARCH,
+		"terraform-provider-"+path.Base(source)+"_v"+providerVersion)
 }
 
 // BuildGateway builds the gateway under dir, and returns its binary.
