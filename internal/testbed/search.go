@@ -19,8 +19,9 @@ const (
 // Search is a running Elasticsearch or OpenSearch of one node.
 type Search struct {
 	URL string
-	// Admin is empty unless the server asks for basic auth.
-	Admin Account
+	// The accounts are empty unless the server asks for basic auth. Observer
+	// can see the settings and statistics of the indices observed-*, and nothing else.
+	Admin, Observer Account
 
 	home    *TempDir
 	ports   portBlock
@@ -38,7 +39,7 @@ type searchProduct struct {
 	envPrefix    string
 	distribution string // In the cache.
 	settings     []string
-	admin        Account
+	basicAuth    bool
 }
 
 // StartElasticsearch starts Elastic's minimal distribution, which has no
@@ -55,10 +56,7 @@ func StartElasticsearch(ctx context.Context, options ElasticsearchOptions) (*Sea
 	}
 	product := searchProduct{
 		name: "elasticsearch", envPrefix: "ES", distribution: filepath.Join(dir, name),
-		settings: []string{fmt.Sprint("xpack.security.enabled: ", options.BasicAuth)},
-	}
-	if options.BasicAuth {
-		product.admin = newAccount("admin")
+		settings: []string{fmt.Sprint("xpack.security.enabled: ", options.BasicAuth)}, basicAuth: options.BasicAuth,
 	}
 	return startSearch(ctx, product)
 }
@@ -82,7 +80,10 @@ func startSearch(ctx context.Context, product searchProduct) (*Search, error) {
 		ports.release()
 		return nil, err
 	}
-	s := &Search{URL: "http://" + ports.address(0), Admin: product.admin, home: home, ports: ports}
+	s := &Search{URL: "http://" + ports.address(0), home: home, ports: ports}
+	if product.basicAuth {
+		s.Admin, s.Observer = newAccount("admin"), newAccount("observer")
+	}
 	if err := s.start(ctx, product); err != nil {
 		s.Stop()
 		return nil, err
@@ -114,9 +115,11 @@ func (s *Search) start(ctx context.Context, product searchProduct) error {
 		}
 		return cmd
 	}
-	if s.Admin != (Account{}) {
-		if _, err := run(ctx, script("elasticsearch-users", "useradd", s.Admin.Username, "-p", s.Admin.Password, "-r", "superuser")); err != nil {
-			return err
+	if product.basicAuth {
+		for role, account := range map[string]Account{"superuser": s.Admin, "observer": s.Observer} {
+			if _, err := run(ctx, script("elasticsearch-users", "useradd", account.Username, "-p", account.Password, "-r", role)); err != nil {
+				return err
+			}
 		}
 	}
 	if s.process, err = startProcess(product.name, script(product.name)); err != nil {
@@ -135,6 +138,12 @@ func (s *Search) install(product searchProduct) error {
 	}
 	for _, folder := range []string{"logs", "plugins", "tmp"} {
 		if err := os.MkdirAll(filepath.Join(s.home.Path, folder), 0o755); err != nil {
+			return err
+		}
+	}
+	if product.basicAuth {
+		role := `observer: {indices: [{names: ["observed-*"], privileges: [view_index_metadata, monitor]}]}`
+		if err := os.WriteFile(filepath.Join(s.home.Path, "config", "roles.yml"), []byte(role), 0o644); err != nil {
 			return err
 		}
 	}

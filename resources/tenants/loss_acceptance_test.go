@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"sluice.local/terraform-provider-sluice/internal/testbed"
 )
 
 const holdsData = "holds 1 document"
@@ -70,6 +72,7 @@ func TestAnIndexThatCannotBeCountedIsKept(t *testing.T) {
 
 		f.send(http.MethodDelete, f.index, "")
 		f.send(http.MethodPut, f.index+"?wait_for_active_shards=0", `{"settings": {"routing.allocation.require._name": "no-such-node"}}`)
+		f.declare()
 		f.Succeeds("state rm " + address)
 		f.Succeeds("import " + address + " " + f.name)
 		f.Refuses("plan -destroy", "cannot tell whether", "only 0 of its 1 primary shards")
@@ -135,25 +138,30 @@ func TestTheBundleAndItsOwnerGuardTheIndex(t *testing.T) {
 	f.wantDocument()
 }
 
+func TestAReadOnlyAccountPlans(t *testing.T) {
+	f := onElasticsearch(t)
+	f.name, f.index = "observed-"+f.name, "/observed-"+f.index[1:]
+	f.declare()
+	f.Applies("1 added")
+
+	f.signInAs(f.server.Observer)
+	f.PlansEmpty()
+	f.Succeeds("plan -destroy", "1 to destroy")
+	f.Refuses("destroy -auto-approve", "needs the privilege manage")
+	f.addDocument()
+	f.Refuses("plan -destroy", "cannot tell whether", "needs the privilege maintenance")
+}
+
 func TestADeniedReadKeepsTheTenant(t *testing.T) {
 	f := onElasticsearch(t)
 	f.declare()
 	f.Applies("1 added")
 
-	f.signInWithRole(f.name+"-batches", `"view_index_metadata", "monitor"`)
-	f.PlansEmpty()
-	f.Succeeds("plan -destroy", "1 to destroy")
-	f.addDocument()
-	f.Refuses("plan -destroy", "cannot tell whether", "needs the privilege maintenance")
-
-	f.signInWithRole("others-batches", `"view_index_metadata"`)
+	f.signInAs(f.server.Observer)
 	f.Refuses("apply -auto-approve", f.name+"-batches", "needs the privilege view_index_metadata")
 	f.Succeeds("state show "+address, f.setting("uuid"))
 }
 
-func (f *fixture) signInWithRole(index, privileges string) {
-	f.t.Helper()
-	f.send(http.MethodPut, "/_security/role/"+f.name, fmt.Sprintf(`{"indices": [{"names": [%q], "privileges": [%s]}]}`, index, privileges))
-	f.send(http.MethodPut, "/_security/user/"+f.name, fmt.Sprintf(`{"password": "a-long-password", "roles": [%q]}`, f.name))
-	f.Env = append(f.Env, "SLUICE_ELASTICSEARCH_USERNAME="+f.name, "SLUICE_ELASTICSEARCH_PASSWORD=a-long-password")
+func (f *fixture) signInAs(account testbed.Account) {
+	f.Env = append(f.Env, "SLUICE_ELASTICSEARCH_USERNAME="+account.Username, "SLUICE_ELASTICSEARCH_PASSWORD="+account.Password)
 }

@@ -34,7 +34,7 @@ func plan(ctx context.Context, op *resources.Op, change resources.Change[tenant]
 		planned.Shards, planned.Replicas = orElse(configured.Shards, prior.Shards), orElse(configured.Replicas, prior.Replicas)
 		if !planned.Shards.IsUnknown() && !planned.Shards.Equal(prior.Shards) {
 			return problem.At("shards", "the index %s has %s, and that is fixed when an index is created. Set shards = %[2]s or leave it out. "+
-				"To start again with an empty index, destroy the tenant first", name.Index(), prior.Shards)
+				"To start again with an empty index, destroy the tenant before you change shards", name.Index(), prior.Shards)
 		}
 	case searchErr != nil && change.Unchanged:
 		return searchErr
