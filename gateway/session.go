@@ -1,0 +1,158 @@
+package gateway
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"sluice.local/terraform-provider-sluice/gateway/policy"
+	"sluice.local/terraform-provider-sluice/internal/guardrail"
+	"sluice.local/terraform-provider-sluice/internal/kafka"
+)
+
+const signInTimeout = 30 * time.Second
+
+// session is one client's connection. Only its own goroutine touches its fields.
+type session struct {
+	*gateway
+	ctx context.Context
+	end context.CancelFunc // closes both sockets
+
+	socket   net.Conn
+	in       *bufio.Reader
+	node     int32
+	upstream *kafka.Conn // nil until the client has named itself
+	relay    *relay      // nil until a request is relayed
+	clientID string
+
+	login *login // set from a SASL handshake until its exchange ends
+	// The rest is set once the client has signed in.
+	principal   string
+	authType    string
+	application *policy.Application // as it was then; nil for a relayed client
+	fetcher     fetcher
+}
+
+func (g *gateway) serve(socket net.Conn, node int32) {
+	s := &session{gateway: g, socket: socket, in: bufio.NewReaderSize(socket, headSize), node: node}
+	s.ctx, s.end = context.WithCancel(g.serving)
+	defer s.end()
+	context.AfterFunc(s.ctx, func() { _ = socket.Close() })
+	_ = socket.SetDeadline(time.Now().Add(signInTimeout))
+	defer context.AfterFunc(g.accepting, func() { _ = socket.SetReadDeadline(time.Now()) })()
+
+	err := contain(s.run)
+	if s.relay != nil {
+		// Requests that reached the broker are still answered.
+		err = errors.Join(err, s.relay.finish(s.end))
+	}
+	level := slog.LevelWarn
+	if isHangUp(err) {
+		level = slog.LevelDebug
+	}
+	s.log.Log(s.ctx, level, "connection closed", "module", "session", "from", socket.RemoteAddr().String(), "principal", s.principal, "reason", err)
+}
+
+// contain keeps a panic to its own connection.
+func contain(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}
+
+func isHangUp(err error) bool {
+	for _, ordinary := range []error{io.EOF, net.ErrClosed, os.ErrDeadlineExceeded, context.Canceled, syscall.ECONNRESET, syscall.EPIPE} {
+		if errors.Is(err, ordinary) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *session) run() error {
+	for s.accepting.Err() == nil {
+		f, err := s.peekFrame()
+		if err != nil {
+			return err
+		}
+		handle, err := s.route(f)
+		if err == nil {
+			err = handle(s, f)
+		}
+		if err != nil {
+			return fmt.Errorf("%s v%d: %w", kmsg.NameForKey(f.key), f.version, err)
+		}
+	}
+	return context.Canceled
+}
+
+// route finds the handler for a request, and refuses what the table does not have.
+func (s *session) route(f *frame) (handler, error) {
+	api, listed := apis[kmsg.Key(f.key)]
+	reviewed := listed && api.min <= f.version && f.version <= api.max
+	switch {
+	case !reviewed && f.key == kmsg.ApiVersions.Int16():
+		return unsupportedAPIVersions, nil
+	case !reviewed:
+		return nil, errors.New("the gateway does not serve this request or version")
+	}
+	if err := s.readHeader(f); err != nil {
+		return nil, err
+	}
+
+	switch {
+	case s.login != nil && f.key != kmsg.SASLAuthenticate.Int16():
+		return nil, errors.New("sent in the middle of a sign-in")
+	case api.anyone != nil:
+		return api.anyone, nil
+	case s.principal == "":
+		return nil, errors.New("sent before signing in; configure SASL in the client")
+	case s.application == nil:
+		return api.relayed, nil
+	case api.subscriber == nil:
+		return nil, errors.New("subscribers cannot make this request")
+	}
+	return api.subscriber, nil
+}
+
+// connect opens the session's connection to its broker.
+func (s *session) connect(config kafka.Config) (err error) {
+	upstream, err := s.brokers.dial(s.ctx, config, &s.node)
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(s.ctx, func() { _ = upstream.Close() })
+	upstream.SetClientID(s.clientID)
+	s.upstream = upstream
+	return nil
+}
+
+// Request makes a round trip to the session's broker. Only decoding handlers may call it.
+func (s *session) Request(ctx context.Context, request kmsg.Request) (kmsg.Response, error) {
+	if s.application == nil {
+		return s.upstream.Request(ctx, request)
+	}
+	stripUnknownTags(request)
+	response, err := s.upstream.Request(ctx, request)
+	if err == nil {
+		stripUnknownTags(response)
+	}
+	return response, err
+}
+
+func (s *session) situation() guardrail.Situation {
+	return guardrail.Situation{AuthType: s.authType, Principal: s.principal, ClientID: s.clientID}
+}

@@ -1,0 +1,99 @@
+package gateway
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"sluice.local/terraform-provider-sluice/gateway/policy"
+	"sluice.local/terraform-provider-sluice/internal/kafka"
+)
+
+const maxGroupID = 1024
+
+// hiddenTopic answers every name that is not one of the subscriber's aliases, so
+// that a topic that it may not see looks the same as one that does not exist.
+var hiddenTopic = kerr.TopicAuthorizationFailed.Code
+
+// subscriber is a session, with what its application may see at this moment.
+type subscriber struct {
+	*session
+	rights *policy.Application
+}
+
+// subscribed is decoded, for a subscriber's handler.
+func subscribed[Request kmsg.Request, Response kmsg.Response](handle func(subscriber, Request) (Response, error)) handler {
+	return decoded(func(s *session, request Request) (response Response, err error) {
+		current, err := s.asSubscriber()
+		if err != nil {
+			return response, err
+		}
+		return handle(current, request)
+	})
+}
+
+func (s *session) asSubscriber() (subscriber, error) {
+	current := s.policies.Current()
+	if current.Outdated != nil {
+		return subscriber{}, fmt.Errorf("subscribers are not being served: %w", current.Outdated)
+	}
+	rights := current.Application(s.application.Name)
+	if rights == nil || rights.UID != s.application.UID || !bytes.Equal(rights.Verifier.Salt, s.application.Verifier.Salt) {
+		return subscriber{}, errors.New("the application has been removed, or its password changed")
+	}
+	return subscriber{s, rights}, nil
+}
+
+// hideGroup moves a group id into the application's own part of the cluster's.
+// Uids have one length, so no two applications' prefixes overlap.
+func (s subscriber) hideGroup(id *string) error {
+	if *id == "" || len(*id) > maxGroupID {
+		return fmt.Errorf("a subscriber's group id has 1 to %d bytes", maxGroupID)
+	}
+	*id = s.groupPrefix() + *id
+	return nil
+}
+
+func (s subscriber) groupPrefix() string { return kafka.ReservedPrefix + "." + s.rights.UID + "." }
+
+func (s subscriber) realName(alias string) (string, bool) {
+	if view := s.rights.ByAlias(alias); view != nil {
+		return view.Topic, true
+	}
+	return "", false
+}
+
+func (s subscriber) aliasName(topic string) (string, bool) {
+	if view := s.rights.ByTopic(topic); view != nil {
+		return view.Alias, true
+	}
+	return "", false
+}
+
+// toReal gives a request's topics their real names, and sets aside those that the subscriber has no alias for.
+func toReal[Topic any](s subscriber, topics *[]Topic, name func(*Topic) *string) (hidden []Topic) {
+	return renameAll(topics, name, s.realName)
+}
+
+// toAlias gives a response's topics their aliases, and drops those that have none.
+func toAlias[Topic any](s subscriber, topics *[]Topic, name func(*Topic) *string) {
+	renameAll(topics, name, s.aliasName)
+}
+
+// renameAll never turns a list into nil, which some requests take to mean "all".
+func renameAll[Topic any](topics *[]Topic, name func(*Topic) *string, rename renamer) (nameless []Topic) {
+	renamed := (*topics)[:0]
+	for _, topic := range *topics {
+		if other, ok := rename(*name(&topic)); ok {
+			*name(&topic) = other
+			renamed = append(renamed, topic)
+		} else {
+			nameless = append(nameless, topic)
+		}
+	}
+	*topics = renamed
+	return nameless
+}
