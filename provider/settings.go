@@ -60,7 +60,8 @@ func (*sluice) Configure(ctx context.Context, req provider.ConfigureRequest, res
 		}
 		explicit := map[string]string{}
 		for name, value := range configured.Attributes() {
-			if value.IsNull() {
+			// A null that has a type, such as an unset variable's, is not null as a Dynamic.
+			if dynamic, ok := value.(types.Dynamic); value.IsNull() || ok && dynamic.IsUnderlyingValueNull() {
 				continue
 			}
 			text, err := textOf(value)
@@ -91,7 +92,7 @@ func textOf(value attr.Value) (string, error) {
 	case types.Bool:
 		return strconv.FormatBool(value.ValueBool()), nil
 	case types.Dynamic:
-		if value.IsUnderlyingValueNull() {
+		if value.IsNull() {
 			return "", nil
 		}
 		return textOf(value.UnderlyingValue())

@@ -10,6 +10,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 
@@ -43,6 +44,9 @@ func ParseConfig(values setting.Values) (Config, error) {
 		return Config{}, fmt.Errorf("no Kafka brokers are configured: set %s", values.Label("bootstrap_servers"))
 	}
 	for _, server := range config.BootstrapServers {
+		if strings.Contains(server, "@") {
+			return Config{}, fmt.Errorf("%s holds credentials; move them to kafka.sasl_username and sasl_password, which are kept secret", values.Label("bootstrap_servers"))
+		}
 		if !isHostPort(server) {
 			return Config{}, fmt.Errorf("%s has %q; write each broker as host:port, without a scheme", values.Label("bootstrap_servers"), server)
 		}
@@ -77,10 +81,8 @@ func parseTLS(values setting.Values) (*tls.Config, error) {
 	if enabled {
 		return tlsconfig.Client(values)
 	}
-	for _, s := range tlsconfig.Settings {
-		if values.Text(s.Name) != "" {
-			return nil, fmt.Errorf("%s is set, but %s is false; remove one of them", values.Label(s.Name), values.Label("tls"))
-		}
+	if name := values.FirstSet(tlsconfig.Settings); name != "" {
+		return nil, fmt.Errorf("%s is set, but %s is false; remove one of them", values.Label(name), values.Label("tls"))
 	}
 	return nil, nil
 }

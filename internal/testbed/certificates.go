@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -49,6 +50,11 @@ func (a *Authority) Issue(commonName string) (KeyPair, error) {
 	if err != nil {
 		return KeyPair{}, err
 	}
+	return a.IssueFor(commonName, key)
+}
+
+// IssueFor is Issue for a given key.
+func (a *Authority) IssueFor(commonName string, key crypto.Signer) (KeyPair, error) {
 	template := certificateTemplate(commonName)
 	template.KeyUsage = x509.KeyUsageDigitalSignature
 	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}

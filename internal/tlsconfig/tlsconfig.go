@@ -5,10 +5,13 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
+	"strings"
 
 	"sluice.local/terraform-provider-sluice/internal/setting"
 )
@@ -34,9 +37,9 @@ func Client(values setting.Values) (*tls.Config, error) {
 
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if ca != nil {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(ca) {
-			return nil, fmt.Errorf("%s holds no PEM certificate; a path belongs in tls_ca_file, and a DER or JKS file must be converted to PEM", values.Label("tls_ca"))
+		var err error
+		if config.RootCAs, err = ca.pool(); err != nil {
+			return nil, err
 		}
 	}
 
@@ -44,20 +47,26 @@ func Client(values setting.Values) (*tls.Config, error) {
 	case cert == nil && key == nil:
 		return config, nil
 	case cert == nil || key == nil:
-		return nil, fmt.Errorf("mutual TLS needs both %s and %s", values.Label("tls_cert"), values.Label("tls_key"))
-	case bytes.Contains(key, []byte("ENCRYPTED PRIVATE KEY")) || bytes.Contains(key, []byte("4,ENCRYPTED")):
-		return nil, fmt.Errorf("%s is encrypted with a passphrase; decrypt it first: openssl pkey -in encrypted.pem -out key.pem", values.Label("tls_key"))
+		return nil, fmt.Errorf("mutual TLS needs both %s and %s, or their _file forms", values.Label("tls_cert"), values.Label("tls_key"))
+	case bytes.Contains(key.text, []byte("ENCRYPTED PRIVATE KEY")) || bytes.Contains(key.text, []byte("4,ENCRYPTED")):
+		return nil, fmt.Errorf("%s is encrypted with a passphrase; decrypt it first: openssl pkey -in encrypted.pem -out key.pem", key.label)
 	}
-	pair, err := tls.X509KeyPair(cert, key)
+	pair, err := tls.X509KeyPair(cert.text, key.text)
 	if err != nil {
-		return nil, fmt.Errorf("%s and %s are not a PEM certificate and its key: %w", values.Label("tls_cert"), values.Label("tls_key"), err)
+		return nil, fmt.Errorf("%s and %s are not a certificate and its key: %w", cert.label, key.label, err)
 	}
 	config.Certificates = []tls.Certificate{pair}
 	return config, nil
 }
 
+// pemSetting is PEM text, with the setting that it came from.
+type pemSetting struct {
+	text  []byte
+	label string
+}
+
 // readPEM returns the setting called name or its _file twin, or nil if neither is set.
-func readPEM(values setting.Values, name string) ([]byte, error) {
+func readPEM(values setting.Values, name string) (*pemSetting, error) {
 	fileSetting := name + "_file"
 	text, path := values.Text(name), values.Text(fileSetting)
 	useFile := path != ""
@@ -68,17 +77,48 @@ func readPEM(values setting.Values, name string) ([]byte, error) {
 		useFile = values.Explicit(fileSetting)
 	}
 
-	content := []byte(text)
 	switch {
 	case useFile:
-		var err error
-		content, err = os.ReadFile(path)
+		content, err := os.ReadFile(path)
 		if pathErr, failed := errors.AsType[*fs.PathError](err); failed {
 			// The path is left out: it may be a key pasted into the wrong setting.
 			return nil, fmt.Errorf("cannot read %s: %w", values.Label(fileSetting), pathErr.Err)
 		}
-	case text == "":
-		return nil, nil
+		return newPEM(string(content), values.Label(fileSetting), "convert DER, JKS or PKCS #12 to PEM, and save it as UTF-8")
+	case text != "":
+		return newPEM(text, values.Label(name), "a path belongs in "+fileSetting)
 	}
-	return bytes.TrimPrefix(content, []byte("\ufeff")), nil
+	return nil, nil
+}
+
+// indent is what editors and heredocs put before a line, and encoding/pem does not skip.
+var indent = regexp.MustCompile(`(?m)^[ \t\x{feff}]+`)
+
+func newPEM(text, label, hint string) (*pemSetting, error) {
+	p := &pemSetting{text: []byte(indent.ReplaceAllString(text, "")), label: label}
+	// encoding/pem passes over a damaged block, which would silently drop a CA or a link of a chain.
+	blocks, begun := len(p.blocks()), strings.Count(text, "-----BEGIN")
+	switch {
+	case begun == 0:
+		return nil, fmt.Errorf("%s is not PEM text, which has a line -----BEGIN; %s", label, hint)
+	case blocks < begun:
+		return nil, fmt.Errorf("%s has a damaged PEM block; check that it is complete, and has real line breaks", label)
+	}
+	return p, nil
+}
+
+func (p *pemSetting) blocks() []*pem.Block {
+	var blocks []*pem.Block
+	for block, rest := pem.Decode(p.text); block != nil; block, rest = pem.Decode(rest) {
+		blocks = append(blocks, block)
+	}
+	return blocks
+}
+
+func (p *pemSetting) pool() (*x509.CertPool, error) {
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(p.text) {
+		return nil, fmt.Errorf("%s holds no readable CERTIFICATE block; give the certificate of the server's CA", p.label)
+	}
+	return pool, nil
 }
