@@ -49,7 +49,7 @@ func onIndex(ctx context.Context, op *resources.Op, state *tenant, step func(*el
 	if err := errors.Join(nameErr, searchErr); err != nil {
 		return err
 	}
-	return advise(step(c.Client, ctx, elastic.Deletion{Name: name, UUID: state.IndexUUID.ValueString(), Force: state.ForceDestroy.ValueBool()}))
+	return advise(op, step(c.Client, ctx, elastic.Deletion{Name: name, UUID: state.IndexUUID.ValueString(), Force: state.ForceDestroy.ValueBool()}))
 }
 
 func deleteEntry(ctx context.Context, op *resources.Op, state *tenant) error {
@@ -64,9 +64,9 @@ func deleteEntry(ctx context.Context, op *resources.Op, state *tenant) error {
 }
 
 // advise adds the way out to an index's refusal.
-func advise(err error) error {
+func advise(op *resources.Op, err error) error {
 	if replaced, ok := errors.AsType[*elastic.ReplacedError](err); ok {
-		return fmt.Errorf("%w. Sluice does not change or delete it. %s", err, reimport(replaced.Name))
+		return op.ImportAgain(err, replaced.Name.Tenant())
 	}
 	if inUse, ok := errors.AsType[*elastic.InUseError](err); ok {
 		return fmt.Errorf(`%w. This change would delete it, so it is refused.
@@ -76,11 +76,4 @@ To keep the index and stop managing it, use a removed block with destroy = false
 To delete the documents, first apply force_destroy = true alone, with name = %q and after any untaint; then make this change`, err, inUse.Name.Tenant())
 	}
 	return err
-}
-
-func reimport(name elastic.Name) string {
-	return fmt.Sprintf(`To manage it here, import it in place of what the state has:
-
-  terraform state rm sluice_tenant.<name>
-  terraform import sluice_tenant.<name> %s`, name.Tenant())
 }

@@ -89,7 +89,7 @@ func TestARecreatedIndexIsNotOurs(t *testing.T) {
 		f.addDocument() // which creates the index again
 
 		f.Refuses("apply before", "created again outside Terraform")
-		f.Refuses("plan", "created again outside Terraform", "terraform state rm", "terraform import sluice_tenant.<name> "+f.name)
+		f.Refuses("plan", "created again outside Terraform", "terraform state rm", fmt.Sprintf("id = %q", f.name))
 		f.declare("force_destroy = true", "replicas = 0")
 		f.Refuses("apply -auto-approve -refresh=false", "created again outside Terraform")
 		f.wantSetting("number_of_replicas", "1")

@@ -68,7 +68,7 @@ func readIndex(ctx context.Context, op *resources.Op, name elastic.Name, state *
 		state.Status = types.StringValue(statusNoIndex)
 		return false, nil
 	case err != nil:
-		return false, advise(err)
+		return false, advise(op, err)
 	}
 	state.setIndex(name, index)
 	return true, nil

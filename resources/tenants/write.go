@@ -3,7 +3,6 @@ package tenants
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -83,11 +82,11 @@ func update(ctx context.Context, op *resources.Op, prior, planned *tenant) error
 	case planned.IndexUUID.IsUnknown():
 		err := createIndex(ctx, c, name, planned)
 		if errors.Is(err, elastic.ErrExists) {
-			return fmt.Errorf("the index %s already exists, and this tenant did not create it. %s", name.Index(), reimport(name))
+			return op.ImportAgain(err, name.Tenant())
 		}
 		return err
 	case prior.hasIndex() && !planned.Replicas.Equal(prior.Replicas):
-		return advise(c.SetReplicas(ctx, name, prior.IndexUUID.ValueString(), planned.Replicas.ValueInt64()))
+		return advise(op, c.SetReplicas(ctx, name, prior.IndexUUID.ValueString(), planned.Replicas.ValueInt64()))
 	}
 	return nil
 }
