@@ -19,7 +19,7 @@ var topicNameFunction = resources.Function[string]{
 		Parameters: []function.Parameter{
 			function.StringParameter{Name: "tenant", Description: "The tenant's name."},
 			function.StringParameter{Name: "data_integrator", Description: "Who writes to the stream."},
-			function.StringParameter{Name: "qualifier", AllowNullValue: true, Description: "Null for a stream without one."},
+			function.StringParameter{Name: "qualifier", AllowNullValue: true, Description: "Empty for a stream without one. Terraform also takes null, which OpenTofu cannot pass."},
 			function.StringParameter{Name: "suffix", Description: "`in`, `notification`, `out` or `invalid`."},
 		},
 		Return: function.StringReturn{},

@@ -175,8 +175,11 @@ func (o *Operator) Records(name string) (count int64) {
 	return count
 }
 
+// Grant adds one user's ACLs to a builder.
+type Grant func(b *kadm.ACLBuilder, user string) *kadm.ACLBuilder
+
 // User adds an account with these ACLs. It returns once they are in force.
-func (o *Operator) User(grants ...func(*kadm.ACLBuilder, string) *kadm.ACLBuilder) testbed.Account {
+func (o *Operator) User(grants ...Grant) testbed.Account {
 	o.t.Helper()
 	name := acctest.Name("user")
 	for _, grant := range grants {
@@ -193,14 +196,14 @@ func (o *Operator) User(grants ...func(*kadm.ACLBuilder, string) *kadm.ACLBuilde
 }
 
 // Allow grants operations on the topics with a prefix.
-func Allow(prefix string, operations ...kadm.ACLOperation) func(*kadm.ACLBuilder, string) *kadm.ACLBuilder {
+func Allow(prefix string, operations ...kadm.ACLOperation) Grant {
 	return func(b *kadm.ACLBuilder, user string) *kadm.ACLBuilder {
 		return b.Allow(user).AllowHosts("*").Topics(prefix).ResourcePatternType(kadm.ACLPatternPrefixed).Operations(operations...)
 	}
 }
 
 // Deny forbids operations on one topic.
-func Deny(name string, operations ...kadm.ACLOperation) func(*kadm.ACLBuilder, string) *kadm.ACLBuilder {
+func Deny(name string, operations ...kadm.ACLOperation) Grant {
 	return func(b *kadm.ACLBuilder, user string) *kadm.ACLBuilder {
 		return b.Deny(user).DenyHosts("*").Topics(name).ResourcePatternType(kadm.ACLPatternLiteral).Operations(operations...)
 	}

@@ -1,0 +1,7 @@
+data "sluice_streams" "acme" {
+  tenant = "acme"
+}
+
+output "acme_streams" {
+  value = data.sluice_streams.acme.ids
+}

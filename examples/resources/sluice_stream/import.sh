@@ -1,0 +1,1 @@
+terraform import sluice_stream.claims acme/clinic-1.claims

@@ -1,0 +1,4 @@
+import {
+  to = sluice_topic.audit
+  id = "audit.events"
+}
