@@ -23,9 +23,11 @@ type Summary struct {
 	PrimaryBytes *int64 `json:"pri.store.size,string"`
 }
 
-// Summarize describes an index, or returns ErrNotFound. It changes nothing, so
-// the counts are those of the index's last refresh.
+// Summarize describes an index, or returns ErrNotFound.
 func (c *Client) Summarize(ctx context.Context, name Name) (Summary, error) {
+	// An index that nobody searches is not refreshed, and its count goes stale. A
+	// closed index or a read-only account refuses this, and is still worth describing.
+	_ = c.refresh(ctx, name)
 	rows, err := do[[]Summary](ctx, c, esapi.CatIndicesRequest{Index: name.target(), Format: "json", Bytes: "b"}, "monitor, on the index and on the cluster")
 	if err == nil && (len(rows) != 1 || rows[0].Index != name.Index()) {
 		err = errors.New("the name is an alias or a data stream, not a tenant's index")

@@ -56,7 +56,7 @@ type tenantSummary struct {
 var tenantSource = resources.DataSource[tenantSummary]{
 	Name: "tenant",
 	Schema: schema.Schema{
-		MarkdownDescription: "The health and size of a tenant's index, as of its last refresh. Needs Elasticsearch.",
+		MarkdownDescription: "The health and size of a tenant's index. Needs Elasticsearch.",
 		Attributes: map[string]schema.Attribute{
 			"name":               schema.StringAttribute{Required: true, Description: "The tenant's name."},
 			"index":              schema.StringAttribute{Computed: true, Description: "The index's name."},
@@ -65,7 +65,7 @@ var tenantSource = resources.DataSource[tenantSummary]{
 			"status":             schema.StringAttribute{Computed: true, Description: "`open` or `close`. A closed index has null for its documents and sizes."},
 			"shards":             schema.Int64Attribute{Computed: true, Description: "Primary shards."},
 			"replicas":           schema.Int64Attribute{Computed: true, Description: "Replicas of each shard."},
-			"documents":          schema.Int64Attribute{Computed: true, Description: "Documents in the index."},
+			"documents":          schema.Int64Attribute{Computed: true, Description: "Documents in the index. Recent ones can be missing if the account may not refresh it."},
 			"deleted_documents":  schema.Int64Attribute{Computed: true, Description: "Deleted documents that still take up space."},
 			"size_bytes":         schema.Int64Attribute{Computed: true, Description: "Size on disk, replicas included."},
 			"primary_size_bytes": schema.Int64Attribute{Computed: true, Description: "Size on disk of the primary shards."},

@@ -103,7 +103,10 @@ func TestImport(t *testing.T) {
 		f.remove("generated.tf")
 		f.Configure(tenantHCL(f.name), fmt.Sprintf("import {\n to = %s\n identity = { id = %q }\n}", address, f.name))
 		f.Applies("1 imported, 0 added, 0 changed, 0 destroyed")
-		f.Refuses("plan -destroy", "holds 1 document")
+		f.declare("replicas = 1")
+		f.Applies(updatedInPlace)
+		f.wantSetting("number_of_replicas", "1")
+		f.Refuses("plan -destroy", holdsData)
 		f.wantDocument()
 		if _, err := f.ReadFile("bundle.json"); err == nil {
 			t.Error("the import wrote a bundle")
@@ -223,7 +226,6 @@ func TestDataSources(t *testing.T) {
 			t.Errorf("the tenants are %v, want %s among them, sorted", got.Names, f.name)
 		}
 		f.addDocument()
-		f.send(http.MethodPost, f.index+"/_refresh", "")
 		if got := applied().One; got.Health != "green" || got.UUID != f.setting("uuid") || got.Documents == nil || *got.Documents != 1 || got.Bytes == 0 {
 			t.Errorf("the tenant is %+v", got)
 		}

@@ -30,6 +30,7 @@ func TestDocumentsAreNotDeletedByAccident(t *testing.T) {
 		f.Refuses("plan", holdsData)
 
 		f.declare("force_destroy = true")
+		f.Refuses("destroy -auto-approve", holdsData)
 		f.Succeeds("taint " + address)
 		f.Refuses("plan", holdsData, "terraform untaint")
 		f.Refuses("apply -auto-approve -refresh=false", holdsData)

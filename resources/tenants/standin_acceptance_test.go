@@ -3,6 +3,7 @@
 package tenants_test
 
 import (
+	"context"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -126,4 +127,53 @@ func TestOnlyTheServersOwnNotFoundMeansGone(t *testing.T) {
 	})
 	f.Refuses("apply -auto-approve", f.name+"-batches", "404 Not Found")
 	f.Succeeds("state show "+address, f.setting("uuid"), `"active"`)
+}
+
+// killAfter runs the CLI, and kills it at the request that follows the given
+// one. That next request never reaches the server.
+func (f *fixture) killAfter(method, pathPart string, args ...string) {
+	ctx, kill := context.WithCancel(f.t.Context())
+	defer kill()
+	direct, dead := f.Env, make(chan struct{})
+	var passed atomic.Bool
+	f.behindStandIn(func(_ http.ResponseWriter, r *http.Request) bool {
+		if passed.Load() {
+			kill()
+			<-dead
+			return true
+		}
+		passed.Store(r.Method == method && strings.Contains(r.URL.Path, pathPart))
+		return false
+	})
+	result, _ := f.Run(ctx, args...)
+	close(dead)
+	if ctx.Err() == nil {
+		f.t.Fatalf("the CLI was not killed: %s", result.Output)
+	}
+	f.Env = direct
+}
+
+func TestAKilledApplyConverges(t *testing.T) {
+	for name, method := range map[string]string{"before the index": http.MethodGet, "after the index": http.MethodPut} {
+		t.Run(name, func(t *testing.T) {
+			f := onElasticsearch(t)
+			f.declare("replicas = 0")
+			f.killAfter(method, f.index, "apply", "-auto-approve")
+			f.Refuses("apply -auto-approve", "already exists", fmt.Sprintf("id = %q", f.name))
+			f.Succeeds("import " + address + " " + f.name)
+			f.Applies("Apply complete")
+			f.PlansEmpty()
+			f.wantEntry(true)
+			f.wantSetting("number_of_replicas", "0")
+		})
+	}
+	t.Run("while writes are blocked", func(t *testing.T) {
+		f := onElasticsearch(t)
+		f.declare()
+		f.Applies("1 added")
+		f.killAfter(http.MethodPut, "/_block/write", "destroy", "-auto-approve")
+		f.Succeeds("destroy -auto-approve")
+		f.wantNoIndex()
+		f.wantEntry(false)
+	})
 }

@@ -1,0 +1,4 @@
+import {
+  to       = sluice_tenant.acme
+  identity = { id = "acme" }
+}
