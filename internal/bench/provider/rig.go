@@ -139,8 +139,12 @@ func (r *rig) addCrowd(ctx context.Context) error {
 		return err
 	}
 	// The broker lists a topic before it has made its log, and has offsets only afterwards.
-	offsets, err := r.admin.ListEndOffsets(ctx, names...)
-	return errors.Join(err, offsets.Error())
+	ctx, cancel := context.WithTimeoutCause(ctx, settleTimeout, errors.New("the broker does not serve all of the other topics; try a smaller -crowd"))
+	defer cancel()
+	return poll.Until(ctx, func() (bool, error) {
+		offsets, err := r.admin.ListEndOffsets(ctx, names...)
+		return err == nil && offsets.Error() == nil, nil
+	})
 }
 
 func (r *rig) removeTopics(ctx context.Context, prefix string) error {
