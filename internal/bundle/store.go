@@ -45,19 +45,31 @@ type Store interface {
 	Close()
 }
 
-// Open returns the store that the settings name. It calls connect only for a topic.
-func Open(values setting.Values, connect func() (kafka.Config, *kgo.Client, error)) (Store, error) {
+// Topic returns the topic that the settings name, or "" if they name a file.
+func Topic(values setting.Values) (string, error) {
 	path, topic := values.Text("path"), values.Text("topic")
 	if path != "" && topic != "" && values.Explicit("path") == values.Explicit("topic") {
-		return nil, fmt.Errorf("set only one of %s and %s", values.Label("path"), values.Label("topic"))
+		return "", fmt.Errorf("set only one of %s and %s", values.Label("path"), values.Label("topic"))
 	}
 	if path != "" && !values.Explicit("topic") {
-		return NewFileStore(path), nil
+		return "", nil
 	}
 
 	topic = cmp.Or(topic, DefaultTopic)
 	if kafka.CheckTopicSyntax(topic) != nil || !strings.HasPrefix(topic, kafka.ReservedPrefix) {
-		return nil, fmt.Errorf("%s is %q; it must be a topic name that begins with %s, which no resource or grant can cover", values.Label("topic"), topic, kafka.ReservedPrefix)
+		return "", fmt.Errorf("%s is %q; it must be a topic name that begins with %s, which no resource or grant can cover", values.Label("topic"), topic, kafka.ReservedPrefix)
+	}
+	return topic, nil
+}
+
+// Open returns the store that the settings name. It calls connect only for a topic.
+func Open(values setting.Values, connect func() (kafka.Config, *kgo.Client, error)) (Store, error) {
+	topic, err := Topic(values)
+	if err != nil {
+		return nil, err
+	}
+	if topic == "" {
+		return NewFileStore(values.Text("path")), nil
 	}
 	config, client, err := connect()
 	if err != nil {
