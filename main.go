@@ -17,6 +17,7 @@ var version = "dev"
 func main() {
 	debug := flag.Bool("debug", false, "wait for Terraform to attach, as under a debugger")
 	flag.Parse()
+	provider.TuneProcess()
 	options := providerserver.ServeOpts{Address: provider.Address, Debug: *debug}
 	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {
 		log.Fatal(err)
