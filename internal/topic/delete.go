@@ -8,17 +8,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 )
 
-// CheckDelete makes the checks of an Apply that deletes every owned topic.
-func (a *Admin) CheckDelete(ctx context.Context, owned Owned, force bool) error {
-	live, err := a.layouts.findOwned(ctx, owned)
-	if err != nil {
-		return err
-	}
-	goal := Goal{Owned: owned, ForceDestroy: force}
-	changes, err := goal.changesFrom(live)
-	return errors.Join(err, a.checkSafety(ctx, goal, changes))
-}
-
 func (a *Admin) checkEmpty(ctx context.Context, topics []*Topic) error {
 	var refusals []error
 	for i, held := range a.contents(ctx, topics...) {

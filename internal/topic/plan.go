@@ -21,14 +21,19 @@ type Preview struct {
 // It refuses those that would lose records. It changes nothing, and needs no
 // permission to.
 func (a *Admin) Plan(ctx context.Context, goal Goal) (Preview, error) {
+	// Terraform plans each resource again just before applying it. Apply makes the
+	// same checks, so that plan is only for the guardrails, which judge no deletion.
+	applying := a.applying.Load()
+	if applying && len(goal.Specs) == 0 {
+		return Preview{}, nil
+	}
 	live, err := a.Refresh(ctx, goal.Owned)
 	if err != nil {
 		return Preview{}, err
 	}
 	var preview Preview
 	preview.Changes, err = goal.changesFrom(live)
-	// Terraform plans each resource again just before applying it, and Apply makes the same checks.
-	if err != nil || a.applying.Load() {
+	if err != nil || applying {
 		return preview, err
 	}
 	if err := a.validate(ctx, &preview); err != nil {

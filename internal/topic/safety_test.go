@@ -46,7 +46,7 @@ func TestCountingFollowsALeaderElection(t *testing.T) {
 	f := newFake(t)
 	owned := f.own(1, nil, "a")
 	f.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.NotLeaderForPartition, Count: 3})
-	if err := f.run().CheckDelete(t.Context(), owned, false); err != nil {
+	if _, err := f.run().Plan(t.Context(), topic.Goal{Owned: owned}); err != nil {
 		t.Fatal(err)
 	}
 }

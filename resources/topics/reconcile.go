@@ -105,12 +105,6 @@ func (r reconciler) lookup(ctx context.Context, names ...string) (found map[stri
 	return found, err
 }
 
-func (r reconciler) checkDelete(ctx context.Context, goal topic.Goal) error {
-	return r.with(ctx, func(admin *topic.Admin) error {
-		return r.explain(admin.CheckDelete(ctx, goal.Owned, goal.ForceDestroy), goal.Owned)
-	})
-}
-
 const (
 	waysOutOfDeletion = `Sluice deletes no topic that may hold records, and so destroys, renames and replaces none. Either:
 

@@ -153,5 +153,5 @@ func checkDeleteStream(ctx context.Context, op *resources.Op, state *streamModel
 	if err != nil {
 		return err
 	}
-	return reconciler{op, state.ID.ValueString()}.checkDelete(ctx, goal)
+	return reconciler{op, state.ID.ValueString()}.plan(ctx, goal)
 }

@@ -162,5 +162,5 @@ func checkDeleteTopic(ctx context.Context, op *resources.Op, state *topicModel) 
 	if err != nil {
 		return err
 	}
-	return reconciler{op, state.ID.ValueString()}.checkDelete(ctx, goal)
+	return reconciler{op, state.ID.ValueString()}.plan(ctx, goal)
 }
