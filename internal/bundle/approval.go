@@ -52,7 +52,7 @@ func (p Pair) follow(b *Bundle) (*Entry, Option, error) {
 
 // AccessRequest asks an option's owner to let an application subscribe.
 type AccessRequest struct {
-	Pair    `json:",inline"`
+	Pair
 	Reason  string `json:"reason"`
 	Contact string `json:"contact,omitempty"`
 }

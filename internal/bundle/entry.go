@@ -69,7 +69,7 @@ type Entry struct {
 }
 
 type storedEntry struct {
-	Key   `json:",inline"`
+	Key
 	Owner string         `json:"owner"`
 	UID   string         `json:"uid"`
 	Spec  jsontext.Value `json:"spec"`

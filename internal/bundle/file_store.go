@@ -111,7 +111,7 @@ func (s *FileStore) Commit(ctx context.Context, create bool, edit func(*Bundle))
 }
 
 type document struct {
-	Header  `json:",inline"`
+	Header
 	Entries []jsontext.Value `json:"entries"`
 }
 

@@ -15,7 +15,7 @@ type Guardrail interface {
 // TopicPolicy is a guardrail on topic settings.
 type TopicPolicy struct {
 	standalone
-	guardrail.TopicPolicy `json:",inline"`
+	guardrail.TopicPolicy
 }
 
 // Kind is topic_policy.
@@ -28,7 +28,7 @@ func (p TopicPolicy) admit(write) (Spec, error)  { return p, nil }
 // RequestPolicy is a guardrail of CEL rules.
 type RequestPolicy struct {
 	standalone
-	guardrail.RequestPolicy `json:",inline"`
+	guardrail.RequestPolicy
 }
 
 // Kind is request_policy.

@@ -37,7 +37,7 @@ type Option struct {
 type Controls struct {
 	Approval bool            `json:"approval,omitzero"`
 	Quota    *Quota          `json:"quota,omitzero"`
-	Records  record.Controls `json:",inline"`
+	Records  record.Controls `json:",embed"`
 }
 
 // Quota bounds what one connection receives; the stricter rate wins.

@@ -9,7 +9,7 @@ import (
 
 // Subscription lets an application use an option.
 type Subscription struct {
-	Pair `json:",inline"`
+	Pair
 	// Approval names the decision that allows it, where the option wants one.
 	Approval string `json:"approval,omitempty"`
 }

@@ -1,0 +1,220 @@
+package gateway_test
+
+import (
+	"bytes"
+	"errors"
+	"net"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"sluice.local/terraform-provider-sluice/internal/bundle"
+	"sluice.local/terraform-provider-sluice/internal/testbed"
+)
+
+// fill names the topic, and a group, wherever a request has room for one.
+func fill(value reflect.Value, field, topic string) {
+	if defaulter, ok := value.Addr().Interface().(interface{ Default() }); ok && field != "" {
+		defaulter.Default()
+	}
+	switch kind := value.Kind(); {
+	case kind == reflect.Struct:
+		for i := range value.NumField() {
+			if member := value.Type().Field(i); member.IsExported() && member.Name != "Version" {
+				fill(value.Field(i), member.Name, topic)
+			}
+		}
+	case kind == reflect.Slice && value.Type().Elem().Kind() != reflect.Uint8:
+		value.Set(reflect.MakeSlice(value.Type(), 1, 1))
+		fill(value.Index(0), field, topic)
+	case kind == reflect.Pointer && field == "Topic":
+		value.Set(reflect.ValueOf(&topic))
+	case kind == reflect.String && strings.Contains(field, "Topic"):
+		value.SetString(topic)
+	case kind == reflect.String && (strings.HasPrefix(field, "Group") || strings.HasPrefix(field, "CoordinatorKey")):
+		value.SetString("readers")
+	case field == "Acks":
+		value.SetInt(-1)
+	case field == "PartitionMaxBytes":
+		value.SetInt(1 << 20)
+	}
+}
+
+// tap keeps all that a connection receives.
+type tap struct {
+	net.Conn
+	received *bytes.Buffer
+}
+
+func (t tap) Read(p []byte) (int, error) {
+	n, err := t.Conn.Read(p)
+	t.received.Write(p[:n])
+	return n, err
+}
+
+// walk sends every request at every version, and returns the bytes received and the keys that were answered.
+func (w *world) walk(account testbed.Account, topic string) (received []byte, answered []kmsg.Key) {
+	var all bytes.Buffer
+	advertised, err := (&kmsg.ApiVersionsRequest{}).RequestWith(w.ctx, w.connect(testbed.Account{}))
+	w.check(err)
+	reconnect := func() kmsg.Requestor {
+		conn := w.connect(account)
+		conn.Conn = tap{conn.Conn, &all}
+		return conn
+	}
+	conn := reconnect()
+	for key := range int16(kmsg.MaxKey + 1) {
+		for version := range kmsg.RequestForKey(key).MaxVersion() + 1 {
+			if api := kmsg.Key(key); api == kmsg.ApiVersions || api == kmsg.SASLHandshake || api == kmsg.SASLAuthenticate {
+				continue
+			}
+			request := kmsg.RequestForKey(key)
+			request.SetVersion(version)
+			fill(reflect.ValueOf(request).Elem(), "", topic)
+			if _, err := conn.Request(w.ctx, request); err != nil {
+				conn = reconnect()
+				continue
+			}
+			answered = append(answered, kmsg.Key(key))
+			if !slices.ContainsFunc(advertised.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool {
+				return k.ApiKey == key && k.MinVersion <= version && version <= k.MaxVersion
+			}) && key != kmsg.Produce.Int16() {
+				w.t.Errorf("%s v%d is answered, but not advertised", kmsg.NameForKey(key), version)
+			}
+		}
+	}
+	return all.Bytes(), slices.Compact(answered)
+}
+
+func TestEveryRequestOnEmbeddedKafka(t *testing.T) { testEveryRequest(embeddedWorld(t)) }
+
+func testEveryRequest(w *world) {
+	w.write(claim(1))
+	if received, answered := w.walk(testbed.Account{}, alias); len(received) > 0 {
+		w.t.Errorf("before a sign-in, %v were answered", answered)
+	}
+
+	host, port, _ := net.SplitHostPort(w.kafka.Bootstrap[0])
+	portNumber, _ := strconv.Atoi(port)
+	secrets := []string{canary, "_sluice", string(kbin.AppendInt32([]byte(host), int32(portNumber)))}
+	received, answered := w.walk(w.subscriber, alias)
+	want := []kmsg.Key{
+		kmsg.Produce, kmsg.Fetch, kmsg.ListOffsets, kmsg.Metadata, kmsg.OffsetCommit, kmsg.OffsetFetch, kmsg.FindCoordinator, kmsg.JoinGroup,
+		kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.SyncGroup, kmsg.InitProducerID, kmsg.OffsetForLeaderEpoch, kmsg.DescribeCluster, kmsg.ConsumerGroupHeartbeat,
+	}
+	if !slices.Equal(answered, want) || !bytes.Contains(received, []byte(redacted(1))) {
+		w.t.Errorf("a subscriber got answers to %v, want %v and the record", answered, want)
+	}
+	for _, secret := range append(secrets, w.topic) {
+		if bytes.Contains(received, []byte(secret)) {
+			w.t.Errorf("a subscriber received %q", secret)
+		}
+	}
+
+	// The real topic must look exactly like one that does not exist.
+	missing := strings.Repeat("x", len(w.topic))
+	ofReal, _ := w.walk(w.subscriber, w.topic)
+	ofMissing, _ := w.walk(w.subscriber, missing)
+	if !bytes.Equal(bytes.ReplaceAll(ofReal, []byte(w.topic), []byte(missing)), ofMissing) {
+		w.t.Error("the answers about a hidden topic differ from those about a missing one")
+	}
+	if topics, err := kadm.NewClient(w.direct()).ListTopics(w.ctx); err != nil || topics.Has(missing) || topics.Has(alias) || !topics.Has(w.topic) {
+		w.t.Errorf("after the walk the cluster has %v (%v)", topics.Names(), err)
+	}
+}
+
+func TestAListingShowsAliasesOnly(t *testing.T) {
+	w := embeddedWorld(t)
+	w.createTopic("payroll", 1)
+	conn := w.connect(w.subscriber)
+	direct, err := kadm.NewClient(w.direct()).ListTopics(w.ctx)
+	w.check(err)
+	for name, test := range map[string]struct {
+		request kmsg.MetadataRequest
+		want    []string
+	}{
+		"null":            {kmsg.MetadataRequest{Version: 12}, []string{alias}},
+		"empty in v0":     {kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}, []string{alias}},
+		"empty":           {kmsg.MetadataRequest{Version: 1, Topics: []kmsg.MetadataRequestTopic{}}, nil},
+		"only hidden":     {kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{{Topic: new("payroll")}}}, nil},
+		"hidden, by id":   {kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{{TopicID: direct["payroll"].ID}}}, nil},
+		"alias, other id": {kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{{Topic: new(alias), TopicID: direct["payroll"].ID}}}, nil},
+	} {
+		response, err := test.request.RequestWith(w.ctx, conn)
+		w.check(err)
+		var got []string
+		for _, topic := range response.Topics {
+			if len(topic.Partitions) > 0 {
+				got = append(got, *topic.Topic)
+			}
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestApplicationsShareNoGroup(t *testing.T) {
+	var other testbed.Account
+	w := embeddedWorld(t, func(w *world) { other.Username, other.Password = w.bundle.Subscribe("billing", alias) })
+	w.write(claim(1))
+	readsFromTheStart := func(account testbed.Account) {
+		consumer := w.through(account, kgo.ConsumeTopics(alias), kgo.ConsumerGroup("readers"))
+		if got := w.consume(consumer, 1); got[0] != redacted(1) {
+			t.Errorf("%s read %s", account.Username, got)
+		}
+		w.check(consumer.CommitUncommittedOffsets(w.ctx))
+		consumer.Close()
+	}
+	readsFromTheStart(w.subscriber)
+	readsFromTheStart(other)
+
+	old := w.connect(other)
+	w.bundle.Delete("billing/"+alias, bundle.Subscription{})
+	w.bundle.Delete("billing", bundle.Application{})
+	other.Username, other.Password = w.bundle.Subscribe("billing", alias)
+	w.eventually("the new application can read", func() bool {
+		conn, err := w.dial(other)
+		return err == nil && w.fetch(conn, fetchOf(alias, 0, 0)).ErrorCode == 0
+	})
+	if _, err := old.Request(w.ctx, fetchOf(alias, 0, 0)); err == nil {
+		t.Error("the old application's connection is still served")
+	}
+	readsFromTheStart(other)
+}
+
+func TestAFailedSignInRevealsNothingAndServesNothing(t *testing.T) {
+	w := embeddedWorld(t)
+	var messages []string
+	for _, user := range []string{w.subscriber.Username, "app:nobody"} {
+		conn, err := w.dial(testbed.Account{Username: user, Password: "wrong"})
+		if !errors.Is(err, kerr.SaslAuthenticationFailed) {
+			t.Fatalf("%s: %v", user, err)
+		}
+		if _, err := conn.Request(w.ctx, &kmsg.MetadataRequest{Version: 4}); err == nil {
+			t.Errorf("%s is served after failing", user)
+		}
+		messages = append(messages, err.Error())
+	}
+	if messages[0] != messages[1] {
+		t.Errorf("the refusals differ: %q", messages)
+	}
+
+	for _, user := range []string{w.subscriber.Username, w.kafka.Admin.Username} {
+		halfway := w.connect(testbed.Account{})
+		w.check(halfway.Handshake(w.ctx, "SCRAM-SHA-512"))
+		_, err := halfway.Request(w.ctx, &kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte("n,,n=" + user + ",r=abcdef")})
+		w.check(err)
+		if _, err := halfway.Request(w.ctx, &kmsg.MetadataRequest{Version: 4}); err == nil {
+			t.Errorf("%s is served halfway through SCRAM", user)
+		}
+	}
+}
