@@ -17,12 +17,13 @@ import (
 
 	"sluice.local/terraform-provider-sluice/internal/bundle"
 	"sluice.local/terraform-provider-sluice/internal/elastic"
+	"sluice.local/terraform-provider-sluice/internal/ibm"
 	"sluice.local/terraform-provider-sluice/internal/kafka"
 	"sluice.local/terraform-provider-sluice/internal/setting"
 	"sluice.local/terraform-provider-sluice/resources"
 )
 
-var groups = []setting.Group{kafka.Settings, elastic.Settings, bundle.Settings}
+var groups = []setting.Group{kafka.Settings, elastic.Settings, bundle.Settings, ibm.Settings}
 
 func (*sluice) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema.Description = "Governs a shared Kafka platform: tenants, streams, access, published options and guardrails."

@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -16,44 +17,34 @@ import (
 	"sluice.local/terraform-provider-sluice/internal/password"
 )
 
-// ErrExists is a creation that found its object there.
-var ErrExists = errors.New("it already exists")
+// scramKeys has a user's iteration counts. They are all that Kafka tells of a
+// password, so each new one gets a count of its own, which no tool has as its
+// default. That shows when a broker has it, and when someone has replaced it.
+type scramKeys map[kadm.ScramMechanism]int32
 
-// Kafka keeps credentials as SCRAM users, and their grants as ACLs.
-type Kafka struct {
-	client *kgo.Client
-	self   string
-	// claims has the objects that this process has begun to create. Kafka's
-	// writes are upserts, so two at once would both seem to succeed.
-	claims sync.Map
-}
+const iterationChoices = 400
 
-// NewKafka returns the back end for a client that is signed in as self.
-func NewKafka(client *kgo.Client, self string) *Kafka { return &Kafka{client: client, self: self} }
-
-// CheckName refuses a name that cannot be managed.
-func (k *Kafka) CheckName(credential string) error {
-	if credential == k.self {
-		return fmt.Errorf("%q is the account that the provider signs in with, which it could lock out; choose another name", credential)
+func (keys scramKeys) nextIterations() int32 {
+	for {
+		if count := password.Iterations + 1 + rand.Int32N(iterationChoices); count != keys[kadm.ScramSha512] {
+			return count
+		}
 	}
-	return CheckCredentialName(credential)
 }
 
-type claim struct{ object, credential string }
+func scramKeyID(mechanism kadm.ScramMechanism, iterations int32) string {
+	return fmt.Sprintf("%s/%d", mechanism, iterations)
+}
 
-func (k *Kafka) claim(c claim) (release func(), err error) {
-	if _, taken := k.claims.LoadOrStore(c, true); taken {
-		return nil, ErrExists
+func (keys scramKeys) ids() (ids []string) {
+	for mechanism, iterations := range keys {
+		ids = append(ids, scramKeyID(mechanism, iterations))
 	}
-	return func() { k.claims.Delete(c) }, nil
+	slices.Sort(ids)
+	return ids
 }
 
-// Users returns the SCRAM mechanisms of every user.
-func (k *Kafka) Users(ctx context.Context) (map[string][]kadm.ScramMechanism, error) {
-	return describeUsers(ctx, k.client, nil)
-}
-
-func describeUsers(ctx context.Context, from kmsg.Requestor, only []kmsg.DescribeUserSCRAMCredentialsRequestUser) (map[string][]kadm.ScramMechanism, error) {
+func describeUsers(ctx context.Context, from kmsg.Requestor, only []kmsg.DescribeUserSCRAMCredentialsRequestUser) (map[string]scramKeys, error) {
 	response, err := (&kmsg.DescribeUserSCRAMCredentialsRequest{Users: only}).RequestWith(ctx, from)
 	if err != nil {
 		return nil, err
@@ -61,82 +52,104 @@ func describeUsers(ctx context.Context, from kmsg.Requestor, only []kmsg.Describ
 	if err := kafka.Error(response.ErrorCode, response.ErrorMessage); err != nil {
 		return nil, needs("Describe", "reading SCRAM users", err)
 	}
-	users := map[string][]kadm.ScramMechanism{}
+	users := map[string]scramKeys{}
 	for _, user := range response.Results {
 		if err := kafka.Error(user.ErrorCode, user.ErrorMessage); err != nil && !errors.Is(err, kerr.ResourceNotFound) {
 			return nil, needs("Describe", "reading the SCRAM user "+user.User, err)
 		}
+		users[user.User] = scramKeys{}
 		for _, info := range user.CredentialInfos {
-			users[user.User] = append(users[user.User], kadm.ScramMechanism(info.Mechanism))
+			users[user.User][kadm.ScramMechanism(info.Mechanism)] = info.Iterations
 		}
 	}
 	return users, nil
 }
 
-func mechanismsOf(ctx context.Context, from kmsg.Requestor, name string) ([]kadm.ScramMechanism, error) {
+func scramKeysOf(ctx context.Context, from kmsg.Requestor, name string) (scramKeys, error) {
 	users, err := describeUsers(ctx, from, []kmsg.DescribeUserSCRAMCredentialsRequestUser{{Name: name}})
 	return users[name], err
 }
 
-// CreateUser adds a SCRAM-SHA-512 user. It calls created once the user exists,
-// and returns when every broker knows it.
-func (k *Kafka) CreateUser(ctx context.Context, name, secret string, created func()) error {
-	release, err := k.claim(claim{"user", name})
+// CreateCredential implements BackEnd. ACLs that already name the user count
+// as the credential existing: it would not start without access.
+func (k *Kafka) CreateCredential(ctx context.Context, name, secret string, saved func(Credential)) error {
+	release, err := k.newUsers.take(name)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if existing, err := mechanismsOf(ctx, k.client, name); err != nil || len(existing) > 0 {
+	if keys, err := scramKeysOf(ctx, k.client, name); err != nil || len(keys) > 0 {
 		return cmp.Or(err, ErrExists)
 	}
-	upsert := kadm.UpsertSCRAM{User: name, Mechanism: kadm.ScramSha512, Iterations: password.Iterations, Password: secret}
-	if err := k.alterUser(ctx, name, nil, []kadm.UpsertSCRAM{upsert}); err != nil {
-		return err
+	if acls, err := aclsOf(ctx, k.client, name); err != nil || len(acls) > 0 {
+		return cmp.Or(err, ErrExists)
 	}
-	created()
-	return k.awaitUser(ctx, name, true)
+	return k.setPassword(ctx, name, secret, scramKeys{}, saved)
 }
 
-// DeleteUser removes every password of a user, also one that was added by hand.
-func (k *Kafka) DeleteUser(ctx context.Context, name string) error {
-	mechanisms, err := mechanismsOf(ctx, k.client, name)
+// Rotate implements BackEnd.
+func (k *Kafka) Rotate(ctx context.Context, id Identity, secret string, saved func(Credential)) error {
+	keys, err := scramKeysOf(ctx, k.client, id.Name)
 	if err != nil {
 		return err
 	}
+	return k.setPassword(ctx, id.Name, secret, keys, saved)
+}
+
+func (k *Kafka) setPassword(ctx context.Context, name, secret string, old scramKeys, saved func(Credential)) error {
+	upsert := kadm.UpsertSCRAM{User: name, Mechanism: kadm.ScramSha512, Iterations: old.nextIterations(), Password: secret}
+	refusal, err := k.upserts.Do(ctx, upsert)
+	if err := cmp.Or(err, refusal); err != nil {
+		return needs("Alter", "setting the password of "+name, err)
+	}
+	credential := Credential{Identity: userIdentity(name), Keys: []string{scramKeyID(upsert.Mechanism, upsert.Iterations)}}
+	saved(credential)
+	delete(old, upsert.Mechanism)
+	return k.prune(ctx, credential, old)
+}
+
+func (k *Kafka) upsertUsers(ctx context.Context, upserts []kadm.UpsertSCRAM) ([]error, error) {
+	results, err := kadm.NewClient(k.client).AlterUserSCRAMs(ctx, nil, upserts)
+	refusals := make([]error, len(upserts))
+	for i, upsert := range upserts {
+		refusals[i] = results[upsert.User].Err
+	}
+	return refusals, err
+}
+
+// RemoveOtherKeys implements BackEnd.
+func (k *Kafka) RemoveOtherKeys(ctx context.Context, credential Credential) error {
+	keys, err := scramKeysOf(ctx, k.client, credential.Name)
+	if err != nil {
+		return err
+	}
+	return k.prune(ctx, credential, keys)
+}
+
+// prune deletes those of keys that are not the credential's, and waits until every broker has only the credential's.
+func (k *Kafka) prune(ctx context.Context, credential Credential, keys scramKeys) error {
 	// One at a time: a request may name a user only once.
-	for _, mechanism := range mechanisms {
-		err := k.alterUser(ctx, name, []kadm.DeleteSCRAM{{User: name, Mechanism: mechanism}}, nil)
-		if err != nil && !errors.Is(err, kerr.ResourceNotFound) {
-			return err
+	for mechanism, iterations := range keys {
+		if slices.Contains(credential.Keys, scramKeyID(mechanism, iterations)) {
+			continue
+		}
+		results, err := kadm.NewClient(k.client).AlterUserSCRAMs(ctx, []kadm.DeleteSCRAM{{User: credential.Name, Mechanism: mechanism}}, nil)
+		if err := cmp.Or(err, results.Error()); err != nil && !errors.Is(err, kerr.ResourceNotFound) {
+			return needs("Alter", "deleting a password of "+credential.Name, err)
 		}
 	}
-	return k.awaitUser(ctx, name, false)
-}
-
-func (k *Kafka) alterUser(ctx context.Context, name string, deletions []kadm.DeleteSCRAM, upserts []kadm.UpsertSCRAM) error {
-	results, err := kadm.NewClient(k.client).AlterUserSCRAMs(ctx, deletions, upserts)
-	if err == nil {
-		err = results.Error()
-	}
-	return needs("Alter", "changing the SCRAM user "+name, err)
-}
-
-func (k *Kafka) awaitUser(ctx context.Context, name string, present bool) error {
-	return kafka.AwaitBrokers(ctx, k.client, func(broker *kgo.Broker) (bool, error) {
-		mechanisms, err := mechanismsOf(ctx, broker, name)
-		return len(mechanisms) > 0 == present, err
+	wanted := slices.Sorted(slices.Values(credential.Keys))
+	err := kafka.AwaitBrokers(ctx, k.client, func(broker *kgo.Broker) (bool, error) {
+		seen, err := scramKeysOf(ctx, broker, credential.Name)
+		return slices.Equal(seen.ids(), wanted), err
 	})
+	return needs("Describe", "waiting for the brokers to show the passwords of "+credential.Name, err)
 }
 
-// needs says what failed, and names the permission if that was the cause.
-func needs(permission, action string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, kerr.ClusterAuthorizationFailed):
-		return fmt.Errorf("%s needs %s on the cluster: %w", action, permission, err)
-	case errors.Is(err, kerr.SecurityDisabled):
-		return fmt.Errorf("%s needs a cluster with an authorizer; without one, every user may do everything: %w", action, err)
+// DeleteCredential implements BackEnd.
+func (k *Kafka) DeleteCredential(ctx context.Context, id Identity) error {
+	if err := k.SetPolicy(ctx, id, nil); err != nil {
+		return err
 	}
-	return fmt.Errorf("%s: %w", action, err)
+	return k.RemoveOtherKeys(ctx, Credential{Identity: id})
 }

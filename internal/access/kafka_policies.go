@@ -1,0 +1,164 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"sluice.local/terraform-provider-sluice/internal/kafka"
+)
+
+// describeACLs returns the ACLs of one principal or of all, by user name.
+func describeACLs(ctx context.Context, from kmsg.Requestor, principal *string) (map[string]aclSet, error) {
+	request := kmsg.DescribeACLsRequest{
+		Principal: principal, ResourceType: kmsg.ACLResourceTypeAny, ResourcePatternType: kmsg.ACLResourcePatternTypeAny,
+		Operation: kmsg.ACLOperationAny, PermissionType: kmsg.ACLPermissionTypeAny,
+	}
+	response, err := request.RequestWith(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	if err := kafka.Error(response.ErrorCode, response.ErrorMessage); err != nil {
+		return nil, needs("Describe", "reading ACLs", err)
+	}
+	users := map[string]aclSet{}
+	for _, resource := range response.Resources {
+		for _, a := range resource.ACLs {
+			if name, isUser := strings.CutPrefix(a.Principal, userPrincipal); isUser {
+				if users[name] == nil {
+					users[name] = aclSet{}
+				}
+				users[name][acl{a.PermissionType, a.Operation, resource.ResourceType, resource.ResourcePatternType, resource.ResourceName, a.Host}] = true
+			}
+		}
+	}
+	return users, nil
+}
+
+func aclsOf(ctx context.Context, from kmsg.Requestor, name string) (aclSet, error) {
+	users, err := describeACLs(ctx, from, new(userPrincipal+name))
+	return users[name], err
+}
+
+// CreatePolicy implements BackEnd.
+func (k *Kafka) CreatePolicy(ctx context.Context, name string, grants []Grant, saved func(Identity)) error {
+	wanted, err := aclsFor(grants)
+	if err != nil {
+		return err
+	}
+	release, err := k.newPolicies.take(name)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if current, err := aclsOf(ctx, k.client, name); err != nil || len(current) > 0 {
+		return cmp.Or(err, ErrExists)
+	}
+	if keys, err := scramKeysOf(ctx, k.client, name); err != nil || len(keys) == 0 {
+		return cmp.Or(err, noCredentialError(name))
+	}
+	saved(userIdentity(name))
+	return k.change(ctx, name, nil, wanted)
+}
+
+// SetPolicy implements BackEnd.
+func (k *Kafka) SetPolicy(ctx context.Context, id Identity, grants []Grant) error {
+	if id != userIdentity(id.Name) {
+		return otherBackEndError(id)
+	}
+	wanted, err := aclsFor(grants)
+	if err != nil {
+		return err
+	}
+	current, err := aclsOf(ctx, k.client, id.Name)
+	if err != nil {
+		return err
+	}
+	return k.change(ctx, id.Name, current, wanted)
+}
+
+func (k *Kafka) change(ctx context.Context, name string, current, wanted aclSet) error {
+	missing, surplus := wanted.without(current), current.without(wanted)
+	if len(missing)+len(surplus) == 0 {
+		return nil
+	}
+	err := k.add(ctx, userPrincipal+name, missing)
+	// A denial goes last, so that it never uncovers an allowance that is about to go.
+	for _, permission := range []kmsg.ACLPermissionType{kmsg.ACLPermissionTypeAllow, kmsg.ACLPermissionTypeDeny} {
+		if err == nil {
+			err = k.remove(ctx, userPrincipal+name, slices.DeleteFunc(slices.Clone(surplus), func(a acl) bool { return a.permission != permission }))
+		}
+	}
+	if err != nil {
+		return needs("Alter", "changing the ACLs of "+name, err)
+	}
+	err = kafka.AwaitBrokers(ctx, k.client, func(broker *kgo.Broker) (bool, error) {
+		seen, err := aclsOf(ctx, broker, name)
+		return len(wanted.without(seen)) == 0 && !slices.ContainsFunc(surplus, func(a acl) bool { return seen[a] }), err
+	})
+	return needs("Describe", "waiting for the brokers to show the ACLs of "+name, err)
+}
+
+func (k *Kafka) add(ctx context.Context, principal string, acls []acl) error {
+	if len(acls) == 0 {
+		return nil
+	}
+	var creations []kmsg.CreateACLsRequestCreation
+	for _, a := range acls {
+		creations = append(creations, kmsg.CreateACLsRequestCreation{
+			Principal: principal, Host: a.host, PermissionType: a.permission, Operation: a.operation,
+			ResourceType: a.resource, ResourcePatternType: a.pattern, ResourceName: a.name,
+		})
+	}
+	refusal, err := k.creations.Do(ctx, creations)
+	return cmp.Or(err, refusal)
+}
+
+func (k *Kafka) createACLs(ctx context.Context, batches [][]kmsg.CreateACLsRequestCreation) ([]error, error) {
+	request := kmsg.CreateACLsRequest{Creations: slices.Concat(batches...)}
+	response, err := request.RequestWith(ctx, k.client)
+	if err != nil {
+		return nil, err
+	}
+	results := response.Results
+	if len(results) != len(request.Creations) {
+		return nil, fmt.Errorf("the broker answered for %d of %d ACLs", len(results), len(request.Creations))
+	}
+	refusals := make([]error, len(batches))
+	for i, batch := range batches {
+		for _, result := range results[:len(batch)] {
+			refusals[i] = cmp.Or(refusals[i], kafka.Error(result.ErrorCode, result.ErrorMessage))
+		}
+		results = results[len(batch):]
+	}
+	return refusals, nil
+}
+
+func (k *Kafka) remove(ctx context.Context, principal string, acls []acl) error {
+	if len(acls) == 0 {
+		return nil
+	}
+	var request kmsg.DeleteACLsRequest
+	for _, a := range acls {
+		request.Filters = append(request.Filters, kmsg.DeleteACLsRequestFilter{
+			Principal: &principal, Host: &a.host, PermissionType: a.permission, Operation: a.operation,
+			ResourceType: a.resource, ResourcePatternType: a.pattern, ResourceName: &a.name,
+		})
+	}
+	response, err := request.RequestWith(ctx, k.client)
+	if err != nil {
+		return err
+	}
+	for _, result := range response.Results {
+		err = cmp.Or(err, kafka.Error(result.ErrorCode, result.ErrorMessage))
+		for _, match := range result.MatchingACLs {
+			err = cmp.Or(err, kafka.Error(match.ErrorCode, match.ErrorMessage))
+		}
+	}
+	return err
+}
