@@ -27,6 +27,8 @@ const (
 type Kafka struct {
 	client *kgo.Client
 	own    []string
+	// embedded is true for kfake, which the demo runs on.
+	embedded bool
 
 	newUsers, newPolicies claims
 	// Concurrent writes share a request, and so a commit of the controller's.
@@ -36,8 +38,12 @@ type Kafka struct {
 
 // NewKafka returns the back end for a client that was made from config.
 func NewKafka(ctx context.Context, client *kgo.Client, config kafka.Config) (*Kafka, error) {
+	metadata, err := (&kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}).RequestWith(ctx, client)
+	if err != nil {
+		return nil, err
+	}
 	own, err := ownNames(ctx, config)
-	k := &Kafka{client: client, own: own}
+	k := &Kafka{client: client, own: own, embedded: textOf(metadata.ClusterID) == "kfake"}
 	k.upserts = coalesce.New(kafkaRequestsTimeout, k.upsertUsers)
 	k.creations = coalesce.New(kafkaRequestsTimeout, k.createACLs)
 	return k, err

@@ -24,7 +24,11 @@ type scramKeys map[kadm.ScramMechanism]int32
 
 const iterationChoices = 400
 
-func (keys scramKeys) nextIterations() int32 {
+func (k *Kafka) nextIterations(keys scramKeys) int32 {
+	// kfake tells every client this count, whichever it has stored.
+	if k.embedded {
+		return password.Iterations
+	}
 	for {
 		if count := password.Iterations + 1 + rand.Int32N(iterationChoices); count != keys[kadm.ScramSha512] {
 			return count
@@ -97,7 +101,7 @@ func (k *Kafka) Rotate(ctx context.Context, id Identity, secret string, saved fu
 }
 
 func (k *Kafka) setPassword(ctx context.Context, name, secret string, old scramKeys, saved func(Credential)) error {
-	upsert := kadm.UpsertSCRAM{User: name, Mechanism: kadm.ScramSha512, Iterations: old.nextIterations(), Password: secret}
+	upsert := kadm.UpsertSCRAM{User: name, Mechanism: kadm.ScramSha512, Iterations: k.nextIterations(old), Password: secret}
 	refusal, err := k.upserts.Do(ctx, upsert)
 	if err := cmp.Or(err, refusal); err != nil {
 		return needs("Alter", "setting the password of "+name, err)

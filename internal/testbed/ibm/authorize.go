@@ -9,6 +9,12 @@ import (
 // Need is a role on one of Event Streams' resources, in IAM's words.
 type Need struct{ Role, ResourceType, Resource string }
 
+func (n Need) attributes(account, instance string) map[string]string {
+	return map[string]string{"accountId": account, "serviceName": "messagehub", "serviceInstance": instance, "resourceType": n.ResourceType, "resource": n.Resource}
+}
+
+const serviceRoleCRN = "crn:v1:bluemix:public:iam::::serviceRole:"
+
 // Each role includes those before it.
 var serviceRoles = []string{"Reader", "Writer", "Manager"}
 
@@ -25,17 +31,15 @@ func (c *Cloud) Allows(key string, needs ...Need) bool {
 
 // meets follows IAM: an attribute that a policy leaves out restricts nothing.
 func (c *Cloud) meets(p *policy, need Need) bool {
-	request := map[string]string{
-		"accountId": c.AccountID, "serviceType": "service", "serviceName": "messagehub", "serviceInstance": c.EventStreams,
-		"resourceType": need.ResourceType, "resource": need.Resource,
-	}
+	request := need.attributes(c.AccountID, c.EventStreams)
+	request["serviceType"] = "service"
 	for _, a := range p.Resource.Attributes {
 		if a.Operator == "stringMatch" && !Matches(a.Value, request[a.Key]) || a.Operator != "stringMatch" && a.Value != request[a.Key] {
 			return false
 		}
 	}
 	return slices.ContainsFunc(p.Control.Grant.Roles, func(r policyRole) bool {
-		return slices.Index(serviceRoles, strings.TrimPrefix(r.ID, "crn:v1:bluemix:public:iam::::serviceRole:")) >= slices.Index(serviceRoles, need.Role)
+		return slices.Index(serviceRoles, strings.TrimPrefix(r.ID, serviceRoleCRN)) >= slices.Index(serviceRoles, need.Role)
 	})
 }
 

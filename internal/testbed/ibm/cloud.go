@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/google/uuid"
@@ -42,8 +43,7 @@ type Cloud struct {
 	// AppIDURL is the management URL, and Application the client id of the one with the hri_* scopes.
 	AppIDURL, Application string
 
-	server *httptest.Server
-	mux    *http.ServeMux
+	mux *http.ServeMux
 
 	mu       sync.Mutex
 	quirks   Quirks
@@ -62,11 +62,12 @@ type Cloud struct {
 // OperatorName is the name of the Service ID that owns APIKey.
 const OperatorName = "operator"
 
-// Start serves a new account on loopback.
-func Start(quirks Quirks) *Cloud {
+// Start serves a new account on loopback, until the test ends.
+func Start(t testing.TB, quirks Quirks) *Cloud {
 	c := &Cloud{AccountID: strings.ToLower(rand.Text()), EventStreams: uuid.NewString(), APIKey: rand.Text() + rand.Text(), quirks: quirks, tokens: map[string]token{}, mux: http.NewServeMux()}
-	c.server = httptest.NewServer(c.mux)
-	c.URL = c.server.URL
+	server := httptest.NewServer(c.mux)
+	t.Cleanup(server.Close)
+	c.URL = server.URL
 	c.addKey(c.addServiceID(OperatorName, "").IAMID, OperatorName, c.APIKey)
 	c.handle(IssueToken, c.issueToken)
 	c.serveIdentities()
@@ -74,9 +75,6 @@ func Start(quirks Quirks) *Cloud {
 	c.serveAppID()
 	return c
 }
-
-// Stop closes the server.
-func (c *Cloud) Stop() { c.server.Close() }
 
 // IAMEnv returns the variables that make IAM the provider's back end. Every URL is overridden.
 func (c *Cloud) IAMEnv() []string {
