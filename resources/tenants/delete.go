@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"sluice.local/terraform-provider-sluice/internal/appid"
 	"sluice.local/terraform-provider-sluice/internal/bundle"
 	"sluice.local/terraform-provider-sluice/internal/elastic"
 	"sluice.local/terraform-provider-sluice/resources"
@@ -20,6 +21,10 @@ func checkDelete(ctx context.Context, op *resources.Op, state *tenant) error {
 
 // destroy removes the entry last, so that a tenant whose index refuses stays whole.
 func destroy(ctx context.Context, op *resources.Op, state *tenant) error {
+	// First, since a client that keeps its scope would create the index again.
+	if err := onScope(ctx, op, state, (*appid.Catalog).RemoveTenant); err != nil {
+		return err
+	}
 	if err := onIndex(ctx, op, state, (*elastic.Client).Delete); err != nil {
 		return err
 	}

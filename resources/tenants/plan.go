@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"sluice.local/terraform-provider-sluice/internal/bundle"
+	"sluice.local/terraform-provider-sluice/internal/elastic"
 	"sluice.local/terraform-provider-sluice/internal/problem"
 	"sluice.local/terraform-provider-sluice/resources"
 	"sluice.local/terraform-provider-sluice/resources/entry"
@@ -28,6 +29,12 @@ func plan(ctx context.Context, op *resources.Op, change resources.Change[tenant]
 		return err
 	}
 
+	scopeErr := planScope(ctx, op, change)
+	return errors.Join(scopeErr, planIndexAndEntry(ctx, op, change, name, configured))
+}
+
+func planIndexAndEntry(ctx context.Context, op *resources.Op, change resources.Change[tenant], name elastic.Name, configured tenant) error {
+	prior, planned := change.Prior, change.Planned
 	c, searchErr := search.Get(ctx, op.Platform)
 	switch {
 	case prior != nil && prior.hasIndex() && prior.Status.ValueString() != statusNoIndex:

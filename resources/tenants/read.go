@@ -12,7 +12,7 @@ import (
 	"sluice.local/terraform-provider-sluice/resources/entry"
 )
 
-// read keeps a tenant while either of its parts exists. It also keeps a missing
+// read keeps a tenant while any of its parts exists. It also keeps a missing
 // index's uuid, so that a refresh against the wrong cluster forgets nothing.
 func read(ctx context.Context, op *resources.Op, state *tenant) (bool, error) {
 	name, err := state.checkedName()
@@ -33,7 +33,8 @@ func read(ctx context.Context, op *resources.Op, state *tenant) (bool, error) {
 	if importing || state.hasIndex() {
 		indexFound, indexErr = readIndex(ctx, op, name, state)
 	}
-	return entryFound || indexFound, errors.Join(entryErr, indexErr)
+	scopeFound, scopeErr := readScope(ctx, op, state, importing)
+	return entryFound || indexFound || scopeFound, errors.Join(entryErr, indexErr, scopeErr)
 }
 
 func readEntry(ctx context.Context, op *resources.Op, state *tenant) (bool, error) {

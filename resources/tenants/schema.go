@@ -20,12 +20,13 @@ const (
 	statusActive  = "active"
 	statusNoIndex = "drifted: the index is missing; apply creates an empty one"
 	statusNoEntry = "drifted: the bundle entry is missing or damaged; apply writes it again"
+	statusNoScope = "drifted: the App ID scope or its role is missing or changed; apply repairs it"
 )
 
 var tenantResource = resources.Resource[tenant]{
 	Name: "tenant",
 	Schema: schema.Schema{
-		MarkdownDescription: "A tenant: an entry in the bundle and, where Elasticsearch is configured, the index `<name>-batches`.",
+		MarkdownDescription: "A tenant: an entry in the bundle and, where Elasticsearch is configured, the index `<name>-batches`. Where App ID is, also the scope and role `tenant_<name>`.",
 		Attributes: map[string]schema.Attribute{
 			"id":   resources.Stable("The tenant's name, and its import id."),
 			"name": resources.NamePart("Lowercase letters, digits, `-` and `_`, beginning with a letter or digit. A change replaces the tenant."),
@@ -46,11 +47,12 @@ var tenantResource = resources.Resource[tenant]{
 			"index":      resources.Stable("The index's name. Null without Elasticsearch."),
 			"index_uuid": resources.Stable("The index's uuid. An index with another one is never changed or deleted."),
 			"bundle_id":  resources.Stable("The bundle that holds the tenant's entry. Null for an index that was imported without one."),
+			"scope":      resources.Stable("The tenant's scope in App ID. Null without App ID."),
 			"status":     resources.Stable("`active`, or what the next apply repairs."),
 		},
 	},
 	Plan:        plan,
-	Create:      create,
+	Create:      createWithScope,
 	Read:        read,
 	Update:      update,
 	CheckDelete: checkDelete,
@@ -66,6 +68,7 @@ type tenant struct {
 	Index        types.String `tfsdk:"index"`
 	IndexUUID    types.String `tfsdk:"index_uuid"`
 	BundleID     types.String `tfsdk:"bundle_id"`
+	Scope        types.String `tfsdk:"scope"`
 	Status       types.String `tfsdk:"status"`
 }
 
