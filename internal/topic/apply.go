@@ -13,15 +13,10 @@ type Outcome struct {
 	Pending error
 }
 
-// run is one call of Apply or Delete.
+// run is one call of Apply.
 type run struct {
 	*Admin
 	Outcome
-}
-
-func (a *Admin) start() *run {
-	a.applying.Store(true)
-	return &run{Admin: a}
 }
 
 func (r *run) notePending(err error) { r.Pending = errors.Join(r.Pending, err) }
@@ -30,7 +25,8 @@ func (r *run) notePending(err error) { r.Pending = errors.Join(r.Pending, err) }
 // unless every change is safe. After an error no new topic is left to record,
 // and a second Apply carries on.
 func (a *Admin) Apply(ctx context.Context, goal Goal) (Outcome, error) {
-	r := a.start()
+	a.applying.Store(true)
+	r := &run{Admin: a}
 	err := r.apply(ctx, goal)
 	return r.Outcome, err
 }

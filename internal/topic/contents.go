@@ -27,6 +27,11 @@ const (
 	firstRecord offsetKind = 0 // the first with a timestamp of 0 or later
 )
 
+// debuggingReplicaID is shown a log's real end. A consumer is not shown records that the
+// leader has acknowledged alone, which last as long as the partition is below min.insync.replicas.
+// Any replica would answer to it, so the leader's epoch goes with it.
+const debuggingReplicaID = -2
+
 // position is a place in one partition's log.
 type position struct{ offset, timestampMillis int64 }
 
@@ -78,7 +83,7 @@ func (a *Admin) positions(ctx context.Context, t *Topic, kind offsetKind) ([]pos
 	var reply answer[[]position]
 	err := poll.Until(ctx, func() (bool, error) {
 		reply = a.offsets[kind].do(ctx, t)[0]
-		if reply.err == nil || refused(reply.err) || time.Now().After(deadline) {
+		if reply.err == nil || denied(reply.err) || time.Now().After(deadline) {
 			return true, nil
 		}
 		if now := a.layouts.anyBroker.do(ctx, t.Name)[0].value; now != nil && now.ID == t.ID {
@@ -138,13 +143,14 @@ func offsetRequests(topics []*Topic, kind offsetKind) map[int32]*kmsg.ListOffset
 			}
 			if byLeader[p.Leader] == nil {
 				byLeader[p.Leader] = kmsg.NewPtrListOffsetsRequest()
+				byLeader[p.Leader].ReplicaID = debuggingReplicaID
 			}
 			request := byLeader[p.Leader]
 			if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != t.Name {
 				request.Topics = append(request.Topics, kmsg.ListOffsetsRequestTopic{Topic: t.Name})
 			}
 			asked := kmsg.NewListOffsetsRequestTopicPartition()
-			asked.Partition, asked.Timestamp = int32(i), int64(kind)
+			asked.Partition, asked.CurrentLeaderEpoch, asked.Timestamp = int32(i), p.LeaderEpoch, int64(kind)
 			last := &request.Topics[len(request.Topics)-1]
 			last.Partitions = append(last.Partitions, asked)
 		}

@@ -60,7 +60,7 @@ func layoutOf(listed kmsg.MetadataResponseTopic) (*Topic, error) {
 	for _, p := range listed.Partitions {
 		// A partition without a leader has an error, but still lists its replicas.
 		if p.Partition >= 0 && int(p.Partition) < len(t.Partitions) {
-			t.Partitions[p.Partition] = Partition{Leader: p.Leader, Replicas: p.Replicas, InSync: p.ISR}
+			t.Partitions[p.Partition] = Partition{Leader: p.Leader, LeaderEpoch: p.LeaderEpoch, Replicas: p.Replicas, InSync: p.ISR}
 		}
 	}
 	if i := slices.IndexFunc(t.Partitions, func(p Partition) bool { return len(p.Replicas) == 0 }); i >= 0 {

@@ -37,12 +37,24 @@ func TestOneTopicWithRecordsProtectsItsSiblings(t *testing.T) {
 func TestAPartitionThatCannotBeCountedIsNotDeleted(t *testing.T) {
 	f := newFake(t)
 	owned := f.own(3, nil, "a")
-	f.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Partitions: []int32{2}, Count: -1})
+	f.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Partitions: []int32{2}, Err: kerr.KafkaStorageError, Count: -1})
 	_, err := f.run().Apply(t.Context(), topic.Goal{Owned: owned})
 	expectError[*topic.DeletionError](t, err, `cannot tell whether topic "a" holds records`, "partition 2")
 }
 
-func TestCountingFollowsALeaderElection(t *testing.T) {
+func TestCountingFollowsALeaderThatHasMoved(t *testing.T) {
+	f := newFake(t, kfake.NumBrokers(2))
+	owned, admin := f.own(1, nil, "a"), f.run()
+	f.Write("a", 1, 0)
+	refreshAll(t, admin, owned)
+	if err := f.Fake.MoveTopicPartition("a", 0, 1-f.Fake.LeaderFor("a", 0)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := admin.Plan(t.Context(), topic.Goal{Owned: owned})
+	expectError[*topic.DeletionError](t, err, "holds 1 record")
+}
+
+func TestCountingWaitsForALeaderElection(t *testing.T) {
 	f := newFake(t)
 	owned := f.own(1, nil, "a")
 	f.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.NotLeaderForPartition, Count: 3})

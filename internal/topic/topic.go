@@ -45,7 +45,8 @@ type Topic struct {
 
 // Partition is where one partition lives.
 type Partition struct {
-	Leader int32 // -1 if there is none
+	Leader      int32 // -1 if there is none
+	LeaderEpoch int32
 	// Replicas starts with the preferred leader. While Moving, it is the move's target.
 	Replicas []int32
 	InSync   []int32

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"sluice.local/terraform-provider-sluice/internal/testbed"
@@ -132,7 +133,8 @@ func testForeignReassignment(t *testing.T, cluster threeBrokers, p project) {
 
 func testDeadBroker(t *testing.T, cluster threeBrokers, p project) {
 	const tenant, dead = "dead", 2
-	replicated := streamHCL(tenant, "partitions = 3", factor(3), threeDays)
+	const strict = `config = { "min.insync.replicas" = 3 }`
+	replicated := streamHCL(tenant, "partitions = 3", factor(3), threeDays, strict)
 	// Some of these partitions have their only replica on the dead broker.
 	fragile := topicHCL("fragile", "partitions = 6", factor(1))
 	p.configure(replicated, fragile).applies()
@@ -146,6 +148,12 @@ func testDeadBroker(t *testing.T, cluster threeBrokers, p project) {
 	})
 	p.plansNothing()
 	p.configure(replicated).refusesPlan(`cannot tell whether topic "fragile" holds records`)
+
+	// Below min.insync.replicas, records that the leader has acknowledged are hidden from consumers.
+	cluster.Write(streamTopic(tenant, "in"), 1, 0, kgo.RequiredAcks(kgo.LeaderAck()))
+	expectRecords(t, cluster.Operator, streamTopic(tenant, "in"), 0)
+	p.configure(fragile).refusesPlan("holds 3 records")
+
 	p.configure(streamHCL(tenant, "partitions = 3", factor(3), "retention_ms = 3600000", "validation = true"), fragile).applies("0 added, 1 changed")
 	expectTopic(t, cluster.Operator, streamTopic(tenant, "out"), 3, settings{"retention.ms": "3600000"})
 }

@@ -4,6 +4,8 @@ package topics_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -134,6 +136,20 @@ func (p project) applyKilledAfter(delay time.Duration, begun func()) (took time.
 	return time.Since(start), err != nil
 }
 
+// restoreTornState does what a user must if the kill fell after Terraform's local backend
+// had truncated its file, and before it had written it again.
+func (p project) restoreTornState() {
+	p.t.Helper()
+	if state, err := p.ReadFile("terraform.tfstate"); err == nil && json.Valid([]byte(state)) {
+		return
+	}
+	p.t.Log("the kill tore the state file")
+	backup, err := p.ReadFile("terraform.tfstate.backup")
+	if err := errors.Join(err, p.WriteFile("terraform.tfstate", backup)); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
 func TestKilledApplyConverges(t *testing.T) {
 	t.Parallel()
 	const kills, seed = 20, 1
@@ -162,6 +178,7 @@ func TestKilledApplyConverges(t *testing.T) {
 			duration = took
 		}
 
+		p.restoreTornState()
 		imports += p.converge()
 		p.plansNothing()
 		g.expect(t, operator)

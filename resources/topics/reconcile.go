@@ -122,17 +122,17 @@ func (r reconciler) explain(err error, owned topic.Owned) error {
 	importShown := false
 	for _, one := range problem.Split(err) {
 		exists, taken := errors.AsType[*topic.ExistsError](one)
+		needsImport := taken || is[*topic.RecreatedError](one)
 		switch {
 		case is[*topic.DeletionError](one):
 			one = fmt.Errorf("%w.\n\n%s", one, waysOutOfDeletion)
 		case is[*topic.ExpiryError](one):
 			one = fmt.Errorf("%w.\n\n%s", one, waysOutOfExpiry)
-		case !taken && !is[*topic.RecreatedError](one):
-		case importShown:
+		case needsImport && importShown:
 			continue // one import takes all of a stream's topics
 		case taken && len(owned) == 0:
 			one, importShown = r.op.AlreadyExists(fmt.Sprintf("Topic %q", exists.Name), r.id), true
-		default:
+		case needsImport:
 			one, importShown = r.op.ImportAgain(one, r.id), true
 		}
 		explained = append(explained, one)

@@ -142,11 +142,11 @@ func overrides(ctx context.Context, broker kmsg.Requestor, name string) (map[str
 }
 
 // Write puts count records of a kilobyte and of that age in each partition.
-func (o *Operator) Write(name string, count int, age time.Duration) {
+func (o *Operator) Write(name string, count int, age time.Duration, options ...kgo.Opt) {
 	o.t.Helper()
 	// A client of its own, since one that has produced remembers the topic's id.
-	producer, err := o.kafka.Client(o.kafka.Admin, kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.DisableIdempotentWrite(),
-		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.MetadataMinAge(10*time.Millisecond))
+	producer, err := o.kafka.Client(o.kafka.Admin, append(options, kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.DisableIdempotentWrite(),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.MetadataMinAge(10*time.Millisecond))...)
 	o.must(err)
 	defer producer.Close()
 	var records []*kgo.Record
