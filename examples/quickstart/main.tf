@@ -124,6 +124,25 @@ resource "sluice_request_policy" "conventions" {
   ]
 }
 
+# The gateway's own account: it reads the bundle and the offered topic, and writes neither.
+
+resource "sluice_service_credential" "gateway" {
+  name = "gateway"
+}
+
+resource "sluice_access_policy" "gateway" {
+  credential = sluice_service_credential.gateway.id
+  gateway    = { topics = [sluice_event_source.claims.topic] }
+}
+
+output "gateway" {
+  sensitive = true
+  value = {
+    username = sluice_service_credential.gateway.username
+    password = sluice_service_credential.gateway.password
+  }
+}
+
 output "integrator" {
   sensitive = true
   value = {

@@ -37,6 +37,7 @@ const (
 type Accounts struct {
 	Integrator testbed.Account `json:"integrator"`
 	Subscriber testbed.Account `json:"subscriber"`
+	Gateway    testbed.Account `json:"gateway"`
 }
 
 // Apply applies the configuration in an initialized workspace.

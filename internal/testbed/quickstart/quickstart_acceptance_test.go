@@ -25,7 +25,6 @@ import (
 
 	"sluice.local/terraform-provider-sluice/internal/bundle"
 	"sluice.local/terraform-provider-sluice/internal/kafka"
-	"sluice.local/terraform-provider-sluice/internal/poll"
 	"sluice.local/terraform-provider-sluice/internal/testbed"
 	"sluice.local/terraform-provider-sluice/internal/testbed/acctest"
 	"sluice.local/terraform-provider-sluice/internal/testbed/quickstart"
@@ -69,7 +68,7 @@ func walkThrough(t *testing.T, cli string) {
 	}
 	step("a policy refuses a stream in the plan that creates both", p.retentionFailsAtPlan)
 	step("1 apply creates everything", p.applyCreatesEverything)
-	p.gateway = acctest.Gateway(t, append(p.kafka.EnvFor(p.gatewayAccount(t)), quickstart.KeyVariable+"="+hashKey))
+	p.gateway = acctest.Gateway(t, append(p.kafka.EnvFor(p.gatewayAccount(t, cli)), quickstart.KeyVariable+"="+hashKey))
 	step("2 the integrator writes its own stream only", p.integratorWrites)
 	step("3 the subscriber reads redacted claims", p.subscriberReads)
 	step("4 guardrails hold on the wire", p.guardrailsHold)
@@ -116,20 +115,32 @@ func wantError(t *testing.T, err, want error, words string) {
 	}
 }
 
-// gatewayAccount has the ACLs that docs/gateway.md lists, and no others.
-func (p *platform) gatewayAccount(t *testing.T) testbed.Account {
-	account := must(p.kafka.CreateUser(p.ctx, acctest.Name("gateway")))(t)
-	allow := func() *kadm.ACLBuilder { return kadm.NewACLs().Allow("User:" + account.Username) }
-	for _, acls := range []*kadm.ACLBuilder{
-		allow().Topics(bundle.DefaultTopic, quickstart.Topic).ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpRead),
-		allow().Groups("_sluice.").ResourcePatternType(kadm.ACLPatternPrefixed).Operations(kadm.OpRead),
-		allow().Clusters().ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpDescribeConfigs),
-	} {
-		for _, created := range must(p.admin.CreateACLs(p.ctx, acls))(t) {
-			check(t, created.Err)
-		}
+// gatewayAccount is the configuration's own. For one that declares none, another state holds the preset.
+func (p *platform) gatewayAccount(t *testing.T, cli string) testbed.Account {
+	account := p.Gateway
+	if account.Username == "" {
+		operations := acctest.NewProject(t, cli, p.kafka.Env()...)
+		operations.Configure(fmt.Sprintf(`
+resource "sluice_service_credential" "gateway" { name = %q }
+resource "sluice_access_policy" "gateway" {
+  credential = sluice_service_credential.gateway.id
+  gateway    = { topics = [%q] }
+}
+output "gateway" {
+  sensitive = true
+  value     = sluice_service_credential.gateway
+}`, acctest.Name("gateway"), quickstart.Topic))
+		account = must(quickstart.Apply(p.ctx, operations.Workspace))(t).Gateway
 	}
-	check(t, poll.Until(p.ctx, func() (bool, error) { return len(p.acls(t, account.Username)) == 4, nil }))
+	want := []string{
+		"DESCRIBE_CONFIGS CLUSTER LITERAL kafka-cluster",
+		"READ GROUP PREFIXED _sluice.",
+		"READ TOPIC LITERAL " + bundle.DefaultTopic,
+		"READ TOPIC LITERAL " + quickstart.Topic,
+	}
+	if got := p.acls(t, account.Username); !slices.Equal(got, want) {
+		t.Fatalf("the gateway's ACLs are %q, want %q", got, want)
+	}
 	return account
 }
 

@@ -51,7 +51,7 @@ func (s *stage) set(ctx context.Context, realServers bool) (err error) {
 		return err
 	}
 	key := quickstart.KeyVariable + "=" + password.Generate() + password.Generate()
-	if s.gateway, err = testbed.StartGateway(ctx, programs.Gateway, append(s.kafka.Env(), key)); err != nil {
+	if s.gateway, err = testbed.StartGateway(ctx, programs.Gateway, append(s.kafka.EnvFor(s.Gateway), key)); err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, s.gateway.Kill)
