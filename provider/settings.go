@@ -3,24 +3,25 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"strconv"
+	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"sluice.local/terraform-provider-sluice/internal/bundle"
 	"sluice.local/terraform-provider-sluice/internal/elastic"
 	"sluice.local/terraform-provider-sluice/internal/ibm"
 	"sluice.local/terraform-provider-sluice/internal/kafka"
+	"sluice.local/terraform-provider-sluice/internal/problem"
 	"sluice.local/terraform-provider-sluice/internal/setting"
 	"sluice.local/terraform-provider-sluice/resources"
+	"sluice.local/terraform-provider-sluice/resources/strict"
 )
 
 var groups = []setting.Group{kafka.Settings, elastic.Settings, bundle.Settings, ibm.Settings}
@@ -34,42 +35,29 @@ func (*sluice) Schema(_ context.Context, _ provider.SchemaRequest, resp *provide
 		},
 	}
 	for _, group := range groups {
-		attributes := map[string]schema.Attribute{}
+		help := group.Help
 		for _, s := range group.Settings {
-			help := fmt.Sprintf("%s Variable: `%s`.", s.Help, group.Variable(s.Name))
-			switch s.Type {
-			case setting.Text:
-				attributes[s.Name] = schema.StringAttribute{Optional: true, Sensitive: s.Secret, Description: help}
-			case setting.Bool:
-				attributes[s.Name] = schema.BoolAttribute{Optional: true, Description: help}
-			case setting.List:
-				attributes[s.Name] = schema.DynamicAttribute{Optional: true, Description: help}
-			}
+			help += fmt.Sprintf("\n- `%s`: %s Variable: `%s`.", s.Name, s.Help, group.Variable(s.Name))
 		}
-		resp.Schema.Attributes[group.Name] = schema.SingleNestedAttribute{Optional: true, Description: group.Help, Attributes: attributes}
+		// Dynamic, so that a misspelled setting is seen: package strict says why.
+		resp.Schema.Attributes[group.Name] = schema.DynamicAttribute{Optional: true, Sensitive: true, MarkdownDescription: help}
 	}
 }
 
 // Configure connects to nothing: a service is opened when a resource first needs it.
 func (*sluice) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	settings := map[string]setting.Values{}
+	var configured map[string]tftypes.Value
+	if err := req.Config.Raw.As(&configured); err != nil {
+		resp.Diagnostics.AddError("Invalid provider settings", err.Error())
+	}
 	for _, group := range groups {
-		var configured types.Object
-		resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root(group.Name), &configured)...)
-		if !resources.Known(ctx, configured) {
+		if !configured[group.Name].IsFullyKnown() {
 			continue
 		}
-		explicit := map[string]string{}
-		for name, value := range configured.Attributes() {
-			// A null that has a type, such as an unset variable's, is not null as a Dynamic.
-			if dynamic, ok := value.(types.Dynamic); value.IsNull() || ok && dynamic.IsUnderlyingValueNull() {
-				continue
-			}
-			text, err := textOf(value)
-			if err != nil {
-				resp.Diagnostics.AddAttributeError(path.Root(group.Name).AtName(name), "Invalid provider setting", err.Error())
-			}
-			explicit[name] = text
+		explicit, err := explicitSettings(group, configured[group.Name])
+		if err != nil {
+			resp.Diagnostics.AddAttributeError(path.Root(group.Name), "Invalid provider setting", err.Error())
 		}
 		settings[group.Name] = group.Resolve(explicit)
 	}
@@ -85,28 +73,44 @@ func (*sluice) Configure(ctx context.Context, req provider.ConfigureRequest, res
 	resp.ResourceData, resp.DataSourceData = platform, platform
 }
 
-// textOf spells a configured value as its environment variable would.
-func textOf(value attr.Value) (string, error) {
-	switch value := value.(type) {
-	case types.String:
-		return value.ValueString(), nil
-	case types.Bool:
-		return strconv.FormatBool(value.ValueBool()), nil
-	case types.Dynamic:
-		if value.IsNull() {
-			return "", nil
-		}
-		return textOf(value.UnderlyingValue())
-	case interface{ Elements() []attr.Value }:
-		var items []string
-		for _, element := range value.Elements() {
-			item, err := textOf(element)
-			if err != nil {
-				return "", err
-			}
-			items = append(items, item)
-		}
-		return strings.Join(items, ","), nil
+var wanted = map[setting.Type]string{
+	setting.Text: "a string",
+	setting.Bool: "true or false",
+	setting.List: "a list of strings, or one string with commas between them",
+}
+
+// explicitSettings spells each configured value as its environment variable would.
+func explicitSettings(group setting.Group, configured tftypes.Value) (map[string]string, error) {
+	var values map[string]tftypes.Value
+	if configured.As(&values) != nil {
+		return nil, problem.At(group.Name, "must be an object, written { name = value }")
 	}
-	return "", errors.New("give a list of strings, or one string with commas between them")
+	var names []string
+	for _, s := range group.Settings {
+		names = append(names, s.Name)
+	}
+
+	explicit := map[string]string{}
+	for name, value := range values {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return nil, strict.Unknown(group.Name, name, names)
+		}
+		if value.IsNull() {
+			continue
+		}
+		var items []tftypes.Value
+		if group.Settings[i].Type != setting.List || value.As(&items) != nil {
+			items = []tftypes.Value{value}
+		}
+		texts := make([]string, len(items))
+		for n, item := range items {
+			var isPrimitive bool
+			if texts[n], isPrimitive = strict.Text(item); !isPrimitive {
+				return nil, problem.At(group.Name+"."+name, "has the wrong type; give %s", wanted[group.Settings[i].Type])
+			}
+		}
+		explicit[name] = strings.Join(texts, ",")
+	}
+	return explicit, nil
 }

@@ -39,7 +39,8 @@ func (a *dataAdapter[M]) Configure(_ context.Context, req datasource.ConfigureRe
 }
 
 func (a *dataAdapter[M]) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	model := decode[M](ctx, req.Config, &resp.Diagnostics)
+	model := new(M)
+	resp.Diagnostics.Append(req.Config.Get(ctx, model)...)
 	op := &Op{Platform: a.platform, typeName: a.typeName(), diagnostics: &resp.Diagnostics}
 	op.run(ctx, querying, func(ctx context.Context, op *Op) error {
 		err := a.declared.Read(ctx, op, model)

@@ -32,6 +32,7 @@ type Op struct {
 type step string
 
 const (
+	decoding step = "understand"
 	planning step = "plan"
 	reading  step = "read"
 	creating step = "create"

@@ -13,6 +13,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"sluice.local/terraform-provider-sluice/resources/strict"
 )
 
 // Resource declares sluice_<Name>, whose state decodes into M. Its schema has a
@@ -50,10 +53,13 @@ type Change[M any] struct {
 }
 
 // New returns the resource as the framework wants it.
-func (r Resource[M]) New() resource.Resource { return &adapter[M]{declared: r} }
+func (r Resource[M]) New() resource.Resource {
+	return &adapter[M]{declared: r, schema: strict.New(r.Schema)}
+}
 
 type adapter[M any] struct {
 	declared Resource[M]
+	schema   strict.Schema
 	platform *Platform
 }
 
@@ -73,7 +79,7 @@ func (a *adapter[M]) Metadata(_ context.Context, _ resource.MetadataRequest, res
 }
 
 func (a *adapter[M]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = a.declared.Schema
+	resp.Schema = a.schema.Offered
 }
 
 func (a *adapter[M]) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
@@ -97,17 +103,17 @@ func (a *adapter[M]) ImportState(ctx context.Context, req resource.ImportStateRe
 func (a *adapter[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	change := Change[M]{Config: req.Config, Unchanged: req.Plan.Raw.Equal(req.State.Raw)}
 	if !req.State.Raw.IsNull() {
-		change.Prior = decode[M](ctx, req.State, &resp.Diagnostics)
+		change.Prior = a.decode(ctx, req.State.Raw, &resp.Diagnostics)
 	}
 	if !req.Plan.Raw.IsNull() {
-		change.Planned = decode[M](ctx, req.Plan, &resp.Diagnostics)
+		change.Planned = a.decode(ctx, req.Plan.Raw, &resp.Diagnostics)
 	}
 	a.run(ctx, planning, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
 		op.config = &req.Config
 		return a.declared.Plan(ctx, op, change)
 	})
 	if change.Planned != nil && !resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, change.Planned)...)
+		resp.Plan.Raw = a.encode(ctx, change.Planned, req.Plan.Raw, &resp.Diagnostics)
 	}
 	if a.declared.CheckDelete != nil {
 		a.run(ctx, planning, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
@@ -120,12 +126,12 @@ func (a *adapter[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequ
 }
 
 func (a *adapter[M]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	planned := decode[M](ctx, req.Plan, &resp.Diagnostics)
+	planned := a.decode(ctx, req.Plan.Raw, &resp.Diagnostics)
 	a.run(ctx, creating, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
 		op.config = &req.Config
 		err := a.declared.Create(ctx, op, planned)
 		if err == nil || op.keepState {
-			resp.Diagnostics.Append(resp.State.Set(ctx, planned)...)
+			resp.State.Raw = a.encode(ctx, planned, req.Plan.Raw, &resp.Diagnostics)
 			identify(ctx, resp.State, resp.Identity, &resp.Diagnostics)
 		}
 		return err
@@ -134,12 +140,12 @@ func (a *adapter[M]) Create(ctx context.Context, req resource.CreateRequest, res
 
 func (a *adapter[M]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	identify(ctx, req.State, resp.Identity, &resp.Diagnostics)
-	state := decode[M](ctx, req.State, &resp.Diagnostics)
+	state := a.decode(ctx, req.State.Raw, &resp.Diagnostics)
 	a.run(ctx, reading, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
 		found, err := a.declared.Read(ctx, op, state)
 		switch {
 		case err == nil && found:
-			resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+			resp.State.Raw = a.encode(ctx, state, req.State.Raw, &resp.Diagnostics)
 			a.remember(idOf(ctx, resp.State, &resp.Diagnostics), state)
 		case err == nil:
 			resp.State.RemoveResource(ctx)
@@ -150,19 +156,19 @@ func (a *adapter[M]) Read(ctx context.Context, req resource.ReadRequest, resp *r
 
 func (a *adapter[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	identify(ctx, req.State, resp.Identity, &resp.Diagnostics)
-	prior, planned := decode[M](ctx, req.State, &resp.Diagnostics), decode[M](ctx, req.Plan, &resp.Diagnostics)
+	prior, planned := a.decode(ctx, req.State.Raw, &resp.Diagnostics), a.decode(ctx, req.Plan.Raw, &resp.Diagnostics)
 	a.run(ctx, updating, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
 		op.config = &req.Config
 		err := a.declared.Update(ctx, op, prior, planned)
 		if err == nil || op.keepState {
-			resp.Diagnostics.Append(resp.State.Set(ctx, planned)...)
+			resp.State.Raw = a.encode(ctx, planned, req.Plan.Raw, &resp.Diagnostics)
 		}
 		return err
 	})
 }
 
 func (a *adapter[M]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	state := decode[M](ctx, req.State, &resp.Diagnostics)
+	state := a.decode(ctx, req.State.Raw, &resp.Diagnostics)
 	a.run(ctx, deleting, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
 		if a.declared.CheckDelete != nil {
 			if err := a.declared.CheckDelete(ctx, op, state); err != nil {
@@ -178,19 +184,34 @@ func (a *adapter[M]) run(ctx context.Context, step step, diagnostics *diag.Diagn
 	op.run(ctx, step, call)
 }
 
-// decodable is a plan or a state.
-type decodable interface {
-	Get(ctx context.Context, target any) diag.Diagnostics
-	GetAttribute(ctx context.Context, path path.Path, target any) diag.Diagnostics
-}
-
-func decode[M any](ctx context.Context, from decodable, diagnostics *diag.Diagnostics) *M {
+func (a *adapter[M]) decode(ctx context.Context, sent tftypes.Value, diagnostics *diag.Diagnostics) *M {
 	model := new(M)
-	diagnostics.Append(from.Get(ctx, model)...)
+	a.run(ctx, decoding, diagnostics, func(ctx context.Context, _ *Op) error {
+		raw, err := a.schema.ToDeclared(ctx, sent)
+		if err == nil {
+			diagnostics.Append(tfsdk.State{Schema: a.schema.Declared, Raw: raw}.Get(ctx, model)...)
+		}
+		return err
+	})
 	return model
 }
 
-func idOf(ctx context.Context, from decodable, diagnostics *diag.Diagnostics) string {
+// encode is the inverse of decode, for a model that was decoded from sent.
+func (a *adapter[M]) encode(ctx context.Context, model *M, sent tftypes.Value, diagnostics *diag.Diagnostics) tftypes.Value {
+	encoded := tfsdk.State{Schema: a.schema.Declared}
+	problems := encoded.Set(ctx, model)
+	if diagnostics.Append(problems...); problems.HasError() {
+		return sent
+	}
+	return a.schema.ToOffered(ctx, encoded.Raw, sent)
+}
+
+// planOrState is what both can do.
+type planOrState interface {
+	GetAttribute(ctx context.Context, path path.Path, target any) diag.Diagnostics
+}
+
+func idOf(ctx context.Context, from planOrState, diagnostics *diag.Diagnostics) string {
 	var id types.String
 	diagnostics.Append(from.GetAttribute(ctx, idPath, &id)...)
 	return id.ValueString()

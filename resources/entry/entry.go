@@ -97,6 +97,9 @@ func (k Kind[M, S]) plan(ctx context.Context, op *resources.Op, change resources
 	if err != nil {
 		return err
 	}
+	if change.Prior == nil {
+		session.DraftAnew(k.key(name))
+	}
 	if err := session.Draft(op, name, spec); err != nil || k.Planned == nil {
 		return err
 	}

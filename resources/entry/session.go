@@ -102,6 +102,13 @@ func (s *Session) Draft(op *resources.Op, name string, spec bundle.Spec) error {
 	return nil
 }
 
+// DraftAnew notes that an entry will be created, so one that it replaces passes nothing on.
+func (s *Session) DraftAnew(key bundle.Key) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.draft.Forget(key)
+}
+
 // DraftUnknown notes that an entry will change in a way that is not known yet.
 func (s *Session) DraftUnknown(key bundle.Key) {
 	s.mu.Lock()
