@@ -156,7 +156,7 @@ func TestKafkaRefusesANewUserThatOldACLsWouldEmpower(t *testing.T) {
 	}
 }
 
-func TestKafkaAddsBeforeItRemovesAndNeverListsAllToWrite(t *testing.T) {
+func TestKafkaAddsBeforeItRemovesAndListsOnceForAllWrites(t *testing.T) {
 	f, cluster := onKafka(t)
 	var mu sync.Mutex
 	var seen []string
@@ -176,10 +176,11 @@ func TestKafkaAddsBeforeItRemovesAndNeverListsAllToWrite(t *testing.T) {
 	})
 	credential, _ := f.create("c", readA)
 	f.must(f.SetPolicy(t.Context(), credential.Identity, []Grant{readB}))
+	f.create("d", readA)
 	f.holds(credential.Identity, readB)
 	mu.Lock()
 	defer mu.Unlock()
-	if want := []string{"CreateACLs", "CreateACLs", "DeleteACLs", "listing"}; !slices.Equal(seen, want) {
+	if want := []string{"listing", "CreateACLs", "CreateACLs", "DeleteACLs", "CreateACLs", "listing"}; !slices.Equal(seen, want) {
 		t.Fatalf("got %v, want %v", seen, want)
 	}
 }

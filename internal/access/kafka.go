@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -31,6 +32,10 @@ type Kafka struct {
 	embedded bool
 
 	newUsers, newPolicies claims
+	// A broker walks all of its ACLs to describe one user's, so creations share
+	// what they can: one listing, and the users that were made without ACLs.
+	firstListing func() (map[string]aclSet, error)
+	bare         sync.Map
 	// Concurrent writes share a request, and so a commit of the controller's.
 	upserts   *coalesce.Queue[kadm.UpsertSCRAM, error]
 	creations *coalesce.Queue[[]kmsg.CreateACLsRequestCreation, error]
@@ -44,6 +49,11 @@ func NewKafka(ctx context.Context, client *kgo.Client, config kafka.Config) (*Ka
 	}
 	own, err := ownNames(ctx, config)
 	k := &Kafka{client: client, own: own, embedded: textOf(metadata.ClusterID) == "kfake"}
+	k.firstListing = sync.OnceValues(func() (map[string]aclSet, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), kafkaRequestsTimeout)
+		defer cancel()
+		return describeACLs(ctx, client, nil)
+	})
 	k.upserts = coalesce.New(kafkaRequestsTimeout, k.upsertUsers)
 	k.creations = coalesce.New(kafkaRequestsTimeout, k.createACLs)
 	return k, err

@@ -45,6 +45,14 @@ func aclsOf(ctx context.Context, from kmsg.Requestor, name string) (aclSet, erro
 	return users[name], err
 }
 
+func (k *Kafka) checkNoACLs(ctx context.Context, name string) error {
+	acls, err := aclsOf(ctx, k.client, name)
+	if len(acls) > 0 {
+		return ErrExists
+	}
+	return err
+}
+
 // CreatePolicy implements BackEnd.
 func (k *Kafka) CreatePolicy(ctx context.Context, name string, grants []Grant, saved func(Identity)) error {
 	wanted, err := aclsFor(grants)
@@ -56,11 +64,13 @@ func (k *Kafka) CreatePolicy(ctx context.Context, name string, grants []Grant, s
 		return err
 	}
 	defer release()
-	if current, err := aclsOf(ctx, k.client, name); err != nil || len(current) > 0 {
-		return cmp.Or(err, ErrExists)
-	}
-	if keys, err := scramKeysOf(ctx, k.client, name); err != nil || len(keys) == 0 {
-		return cmp.Or(err, noCredentialError(name))
+	if _, bare := k.bare.LoadAndDelete(name); !bare {
+		if err := k.checkNoACLs(ctx, name); err != nil {
+			return err
+		}
+		if keys, err := scramKeysOf(ctx, k.client, name); err != nil || len(keys) == 0 {
+			return cmp.Or(err, noCredentialError(name))
+		}
 	}
 	saved(userIdentity(name))
 	return k.change(ctx, name, nil, wanted)
@@ -90,8 +100,9 @@ func (k *Kafka) change(ctx context.Context, name string, current, wanted aclSet)
 	err := k.add(ctx, userPrincipal+name, missing)
 	// A denial goes last, so that it never uncovers an allowance that is about to go.
 	for _, permission := range []kmsg.ACLPermissionType{kmsg.ACLPermissionTypeAllow, kmsg.ACLPermissionTypeDeny} {
-		if err == nil {
-			err = k.remove(ctx, userPrincipal+name, slices.DeleteFunc(slices.Clone(surplus), func(a acl) bool { return a.permission != permission }))
+		filters := deleteFilters(userPrincipal+name, permission, surplus, len(wanted) == 0)
+		if err == nil && len(filters) > 0 {
+			err = k.remove(ctx, filters)
 		}
 	}
 	if err != nil {
@@ -139,17 +150,27 @@ func (k *Kafka) createACLs(ctx context.Context, batches [][]kmsg.CreateACLsReque
 	return refusals, nil
 }
 
-func (k *Kafka) remove(ctx context.Context, principal string, acls []acl) error {
-	if len(acls) == 0 {
-		return nil
-	}
-	var request kmsg.DeleteACLsRequest
+// deleteFilters selects those of the ACLs that have the permission. If all of
+// the principal's go, one filter does: the controller walks every ACL for each.
+func deleteFilters(principal string, permission kmsg.ACLPermissionType, acls []acl, all bool) (filters []kmsg.DeleteACLsRequestFilter) {
 	for _, a := range acls {
-		request.Filters = append(request.Filters, kmsg.DeleteACLsRequestFilter{
-			Principal: &principal, Host: &a.host, PermissionType: a.permission, Operation: a.operation,
-			ResourceType: a.resource, ResourcePatternType: a.pattern, ResourceName: &a.name,
-		})
+		filter := kmsg.DeleteACLsRequestFilter{Principal: &principal, PermissionType: permission}
+		switch {
+		case a.permission != permission:
+		case all:
+			filter.Operation, filter.ResourceType, filter.ResourcePatternType = kmsg.ACLOperationAny, kmsg.ACLResourceTypeAny, kmsg.ACLResourcePatternTypeAny
+			return append(filters, filter)
+		default:
+			filter.Operation, filter.ResourceType, filter.ResourcePatternType = a.operation, a.resource, a.pattern
+			filter.Host, filter.ResourceName = &a.host, &a.name
+			filters = append(filters, filter)
+		}
 	}
+	return filters
+}
+
+func (k *Kafka) remove(ctx context.Context, filters []kmsg.DeleteACLsRequestFilter) error {
+	request := kmsg.DeleteACLsRequest{Filters: filters}
 	response, err := request.RequestWith(ctx, k.client)
 	if err != nil {
 		return err

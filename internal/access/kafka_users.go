@@ -85,10 +85,17 @@ func (k *Kafka) CreateCredential(ctx context.Context, name, secret string, saved
 	if keys, err := scramKeysOf(ctx, k.client, name); err != nil || len(keys) > 0 {
 		return cmp.Or(err, ErrExists)
 	}
-	if acls, err := aclsOf(ctx, k.client, name); err != nil || len(acls) > 0 {
-		return cmp.Or(err, ErrExists)
+	listed, err := k.firstListing()
+	if len(listed[name]) > 0 {
+		err = k.checkNoACLs(ctx, name) // a replacement has deleted them since
 	}
-	return k.setPassword(ctx, name, secret, scramKeys{}, saved)
+	if err == nil {
+		err = k.setPassword(ctx, name, secret, scramKeys{}, saved)
+	}
+	if err == nil {
+		k.bare.Store(name, true)
+	}
+	return err
 }
 
 // Rotate implements BackEnd.
@@ -152,6 +159,7 @@ func (k *Kafka) prune(ctx context.Context, credential Credential, keys scramKeys
 
 // DeleteCredential implements BackEnd.
 func (k *Kafka) DeleteCredential(ctx context.Context, id Identity) error {
+	k.bare.Delete(id.Name)
 	if err := k.SetPolicy(ctx, id, nil); err != nil {
 		return err
 	}

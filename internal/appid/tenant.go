@@ -74,10 +74,15 @@ func (c *Catalog) PlanTenant(scope string) error {
 	return nil
 }
 
-// HasScope reports whether the base application has the scope now.
-func (in *Instance) HasScope(ctx context.Context, scope string) (bool, error) {
+// HasTenant reports whether a tenant's scope or role exists now.
+func (in *Instance) HasTenant(ctx context.Context, scope string) (bool, error) {
 	scopes, err := in.scopes(ctx)
-	return slices.Contains(scopes, scope), err
+	if err != nil || slices.Contains(scopes, scope) {
+		return err == nil, err
+	}
+	roles, err := in.roles(ctx)
+	_, hasRole := in.roleOf(roles, scope)
+	return hasRole, err
 }
 
 // EnsureTenant adds or repairs a tenant's scope, and the role that gives only that scope.

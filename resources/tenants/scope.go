@@ -58,10 +58,10 @@ func readScope(ctx context.Context, op *resources.Op, state *tenant, importing b
 	return presence != appid.Absent, err
 }
 
-// checkScopeIsFree returns taken for a scope that exists, since its holders would gain the new tenant's data.
+// checkScopeIsFree returns taken for a scope or role that exists, since its holders would gain the new tenant's data.
 func checkScopeIsFree(ctx context.Context, op *resources.Op, planned *tenant, taken error) error {
 	return onScope(ctx, op, planned, func(catalog *appid.Catalog, ctx context.Context, scope string) error {
-		if exists, err := catalog.HasScope(ctx, scope); !exists {
+		if exists, err := catalog.HasTenant(ctx, scope); !exists {
 			return err
 		}
 		return taken

@@ -10,6 +10,7 @@ import (
 	policyapi "github.com/IBM/platform-services-go-sdk/iampolicymanagementv1"
 
 	"sluice.local/terraform-provider-sluice/internal/ibm"
+	"sluice.local/terraform-provider-sluice/internal/testbed"
 )
 
 // Console makes changes by hand, through the SDK, in a stand-in or a real account.
@@ -25,13 +26,9 @@ type Console struct {
 // NewConsole signs in with the provider's SLUICE_IBM_* variables, given as NAME=value.
 func NewConsole(t testing.TB, env []string) *Console {
 	t.Helper()
-	given := map[string]string{}
-	for _, s := range ibm.Settings.Settings {
-		given[s.Name] = Lookup(env, ibm.Settings.Variable(s.Name))
-	}
 	c := &Console{t: t}
 	var err error
-	c.Config, err = ibm.ParseConfig(ibm.Settings.Resolve(given))
+	c.Config, err = ibm.ParseConfig(testbed.Values(ibm.Settings, env))
 	c.check(err)
 	c.Session, err = ibm.SignIn(c.Config.TokenURL, c.Config.APIKey)
 	c.check(err)
@@ -41,16 +38,6 @@ func NewConsole(t testing.TB, env []string) *Console {
 	c.check(err)
 	c.identities.Service.Client, c.policies.Service.Client = c.Session.HTTP, c.Session.HTTP
 	return c
-}
-
-// Lookup returns the last value that env gives a variable.
-func Lookup(env []string, variable string) (value string) {
-	for _, entry := range env {
-		if text, found := strings.CutPrefix(entry, variable+"="); found {
-			value = text
-		}
-	}
-	return value
 }
 
 func (c *Console) check(err error) {

@@ -1,0 +1,4 @@
+import {
+  to = sluice_access_policy.clinic
+  id = "clinic-1"
+}

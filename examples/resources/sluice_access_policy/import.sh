@@ -1,0 +1,1 @@
+terraform import sluice_access_policy.clinic clinic-1

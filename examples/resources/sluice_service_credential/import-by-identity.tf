@@ -1,0 +1,4 @@
+import {
+  to       = sluice_service_credential.clinic
+  identity = { id = "clinic-1" }
+}

@@ -1,0 +1,1 @@
+terraform import sluice_service_credential.clinic clinic-1
