@@ -38,7 +38,7 @@ var (
   sasl_password     = var.password`}
 )
 
-func (c contestant) configuration(prefix string, topics int, retention string) string {
+func (c contestant) preamble() string {
 	return fmt.Sprintf(`terraform {
   required_providers {
     %[1]s = { source = %[2]q }
@@ -51,15 +51,19 @@ variable "password" {}
 
 provider %[1]q {%[3]s
 }
+`, path.Base(c.source), c.source, c.settings)
+}
 
-resource "%[1]s_topic" "bench" {
-  count              = %[4]d
-  name               = "%[5]s${count.index}"
+func (c contestant) configuration(prefix string, topics int, retention string) string {
+	return c.preamble() + fmt.Sprintf(`
+resource "%s_topic" "bench" {
+  count              = %d
+  name               = "%s${count.index}"
   partitions         = 1
   replication_factor = 1
-  config             = { "retention.ms" = %[6]q }
+  config             = { "retention.ms" = %q }
 }
-`, path.Base(c.source), c.source, c.settings, topics, prefix, retention)
+`, path.Base(c.source), topics, prefix, retention)
 }
 
 func installPeer(mirror, binary string) error {

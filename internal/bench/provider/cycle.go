@@ -70,22 +70,12 @@ func (r *rig) compareCrowded(ctx context.Context) (empty, full samples, err erro
 
 // cycle takes a new state through the chosen steps, and adds their times to taken, which is nil for a warm-up.
 func (r *rig) cycle(ctx context.Context, c contestant, topics int, chosen []string, taken samples) error {
-	r.cycles++
-	prefix := fmt.Sprintf("%s-%d-", c.name, r.cycles)
-	w, err := testbed.NewWorkspace(testbed.WorkspaceOptions{CLI: r.terraform, Mirror: r.mirror, Env: []string{
-		"TF_VAR_broker=" + r.proxy.Address(), "TF_VAR_username=" + r.kafka.Admin.Username, "TF_VAR_password=" + r.kafka.Admin.Password,
-	}})
+	prefix, retention := r.nextPrefix(c), firstRetention
+	w, err := r.workspace(ctx, c.configuration(prefix, topics, retention))
 	if err != nil {
 		return err
 	}
 	defer w.Remove()
-	retention := firstRetention
-	if err := w.WriteFile("main.tf", c.configuration(prefix, topics, retention)); err != nil {
-		return err
-	}
-	if err := w.Init(ctx); err != nil {
-		return err
-	}
 
 	for _, step := range steps {
 		isChosen := slices.Contains(chosen, step)
@@ -115,6 +105,29 @@ func (r *rig) cycle(ctx context.Context, c contestant, topics int, chosen []stri
 		}
 	}
 	return r.removeTopics(ctx, prefix)
+}
+
+func (r *rig) nextPrefix(c contestant) string {
+	r.cycles++
+	return fmt.Sprintf("%s-%d-", c.name, r.cycles)
+}
+
+// workspace returns an initialized workspace, which the caller removes.
+func (r *rig) workspace(ctx context.Context, configuration string) (*testbed.Workspace, error) {
+	w, err := testbed.NewWorkspace(testbed.WorkspaceOptions{CLI: r.terraform, Mirror: r.mirror, Env: []string{
+		"TF_VAR_broker=" + r.proxy.Address(), "TF_VAR_username=" + r.kafka.Admin.Username, "TF_VAR_password=" + r.kafka.Admin.Password,
+	}})
+	if err != nil {
+		return nil, err
+	}
+	if err = w.WriteFile("main.tf", configuration); err == nil {
+		err = w.Init(ctx)
+	}
+	if err != nil {
+		w.Remove()
+		return nil, err
+	}
+	return w, nil
 }
 
 // timeStep runs one command, which must succeed and, if it is a plan, be empty.

@@ -26,19 +26,21 @@ const (
 	update      = "update"
 	destroy     = "destroy"
 	crowded     = "crowded"
+	access      = "access"
 )
 
 var (
 	steps     = []string{create, plan, distantPlan, update, destroy}
-	scenarios = append(slices.Clone(steps), crowded)
+	scenarios = append(slices.Clone(steps), crowded, access)
 )
 
 type options struct {
-	topics, crowd  int
-	runs, peerRuns int
-	roundTrip      time.Duration
-	scenarios      []string
-	peer           string
+	topics, crowd            int
+	integrators, foreignACLs int
+	runs, peerRuns           int
+	roundTrip                time.Duration
+	scenarios                []string
+	peer                     string
 }
 
 func main() {
@@ -46,6 +48,8 @@ func main() {
 	var o options
 	flag.IntVar(&o.topics, "count", 1000, "topics in the state")
 	flag.IntVar(&o.crowd, "crowd", 5000, "other topics on the cluster, in the crowded scenario")
+	flag.IntVar(&o.integrators, "integrators", 200, "credentials, each with a policy, in the access scenario")
+	flag.IntVar(&o.foreignACLs, "foreign-acls", 20000, "other ACLs on the cluster, in the access scenario")
 	flag.IntVar(&o.runs, "runs", 3, "runs to take the median of")
 	flag.IntVar(&o.peerRuns, "peer-runs", 1, "how many of the runs include the peer, which is slow")
 	flag.DurationVar(&o.roundTrip, "round-trip", 50*time.Millisecond, "distance to the broker, in the distant-plan scenario")
@@ -68,8 +72,8 @@ func (o options) check() error {
 			return fmt.Errorf("-scenarios has %q; choose from %s", name, strings.Join(scenarios, ", "))
 		}
 	}
-	if min(o.topics, o.crowd, o.runs, o.peerRuns) < 1 {
-		return errors.New("-count, -crowd, -runs and -peer-runs must be at least 1")
+	if min(o.topics, o.crowd, o.integrators, o.foreignACLs, o.runs, o.peerRuns) < 1 {
+		return errors.New("-count, -crowd, -integrators, -foreign-acls, -runs and -peer-runs must be at least 1")
 	}
 	return nil
 }
@@ -84,20 +88,27 @@ func run(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 
-	if chosen := slices.DeleteFunc(slices.Clone(o.scenarios), func(s string) bool { return s == crowded }); len(chosen) > 0 {
+	if chosen := slices.DeleteFunc(slices.Clone(o.scenarios), func(s string) bool { return !slices.Contains(steps, s) }); len(chosen) > 0 {
 		results, err := r.compare(ctx, chosen)
 		if err != nil {
 			return err
 		}
 		reportComparison(out, o, results)
 	}
-	// Last, since it leaves the cluster crowded.
+	// These two come last, since they leave the cluster crowded.
 	if slices.Contains(o.scenarios, crowded) {
 		empty, full, err := r.compareCrowded(ctx)
 		if err != nil {
 			return err
 		}
 		reportCrowded(out, o, empty, full)
+	}
+	if slices.Contains(o.scenarios, access) {
+		results, err := r.compareAccess(ctx)
+		if err != nil {
+			return err
+		}
+		reportAccess(out, o, results)
 	}
 	return nil
 }
