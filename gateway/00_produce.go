@@ -14,31 +14,66 @@ import (
 // From this version a response can carry a new leader's address.
 const produceEndpointsVersion = 10
 
-// guardedProduce judges what precedes the records, and streams those unread.
-func guardedProduce(s *session, f *frame) error {
-	produce, err := peekProduce(f)
-	if err != nil {
-		return err
-	}
-	verdict := s.policies.Current().Guardrails.Judge(s.situation(), produce)
-	s.audit(slog.LevelDebug, kmsg.Produce, produce, verdict)
-
-	switch {
-	case verdict.Blocked():
+// guardedProduce refuses what a guardrail blocks, judging only what precedes the records.
+func guardedProduce(allowed handler) handler {
+	return func(s *session, f *frame) error {
+		produce, err := peekProduce(f)
+		if err != nil {
+			return err
+		}
+		verdict := s.policies.Current().Guardrails.Judge(s.situation(), produce)
+		if s.audit(slog.LevelDebug, kmsg.Produce, produce, verdict); !verdict.Blocked() {
+			f.unanswered = produce.Acks == 0
+			return allowed(s, f)
+		}
 		return decoded(func(_ *session, request *kmsg.ProduceRequest) (*kmsg.ProduceResponse, error) {
-			return refuseProduce(request, kerr.PolicyViolation, verdict.Refusal())
+			if request.Acks == 0 {
+				return nil, errors.New(verdict.Refusal()) // as with a broker, hanging up is the only way to tell
+			}
+			return &kmsg.ProduceResponse{Topics: refuseProduce(request.Topics, kerr.PolicyViolation.Code, new(verdict.Refusal()))}, nil
 		})(s, f)
-	case produce.Acks == 0:
+	}
+}
+
+// relayedProduce streams the records unread.
+func relayedProduce(s *session, f *frame) error {
+	switch {
+	case f.unanswered:
 		return s.forward(f)
 	case f.version < produceEndpointsVersion:
 		return relayed(s, f)
 	}
 	response := &kmsg.ProduceResponse{Version: f.version}
-	return s.relayFrame(f, expectation{f.correlationID, response, func() error {
-		return disguiseAll(s.brokers, response.Brokers, func(b *kmsg.ProduceResponseBroker) (int32, *string, *int32) {
-			return b.NodeID, &b.Host, &b.Port
-		})
-	}})
+	return s.relayFrame(f, response, func() error { return s.disguiseLeaders(response) })
+}
+
+func (g *gateway) disguiseLeaders(response *kmsg.ProduceResponse) error {
+	return disguiseAll(g.brokers, response.Brokers, func(b *kmsg.ProduceResponseBroker) (int32, *string, *int32) {
+		return b.NodeID, &b.Host, &b.Port
+	})
+}
+
+func subscriberProduce(s subscriber, request *kmsg.ProduceRequest) (response *kmsg.ProduceResponse, err error) {
+	if err := s.hide(request.TransactionID); err != nil {
+		return nil, err
+	}
+	hidden := toReal(s.rights.Writes, &request.Topics, func(t *kmsg.ProduceRequestTopic) *string { return &t.Topic })
+	switch {
+	case request.Acks == 0 && len(hidden) > 0:
+		return nil, errors.New("the subscriber has no produce option of that name")
+	case request.Acks == 0:
+		scrub(request)
+		return nil, s.upstream.Send(s.ctx, request)
+	case len(request.Topics) == 0:
+		response = kmsg.NewPtrProduceResponse()
+	default:
+		if response, err = request.RequestWith(s.ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	toAlias(s.rights.Writes, &response.Topics, func(t *kmsg.ProduceResponseTopic) *string { return &t.Topic })
+	response.Topics = append(response.Topics, refuseProduce(hidden, hiddenTopic, nil)...)
+	return response, s.disguiseLeaders(response)
 }
 
 func peekProduce(f *frame) (guardrail.Produce, error) {
@@ -57,25 +92,15 @@ func peekProduce(f *frame) (guardrail.Produce, error) {
 	return produce, nil
 }
 
-func readOnlyProduce(_ *session, request *kmsg.ProduceRequest) (*kmsg.ProduceResponse, error) {
-	return refuseProduce(request, kerr.TopicAuthorizationFailed, "Subscribers can only read")
-}
-
-func refuseProduce(request *kmsg.ProduceRequest, cause *kerr.Error, message string) (*kmsg.ProduceResponse, error) {
-	if request.Acks == 0 {
-		// The client expects no response, so a broker too reports the failure by hanging up.
-		return nil, errors.New(message)
-	}
-	response := kmsg.NewPtrProduceResponse()
-	for _, topic := range request.Topics {
-		refused := kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
+func refuseProduce(topics []kmsg.ProduceRequestTopic, code int16, message *string) (answers []kmsg.ProduceResponseTopic) {
+	for _, topic := range topics {
+		refused := kmsg.ProduceResponseTopic{Topic: topic.Topic}
 		for _, p := range topic.Partitions {
 			partition := kmsg.NewProduceResponseTopicPartition()
-			partition.Partition, partition.BaseOffset = p.Partition, -1
-			partition.ErrorCode, partition.ErrorMessage = cause.Code, &message
+			partition.Partition, partition.BaseOffset, partition.ErrorCode, partition.ErrorMessage = p.Partition, -1, code, message
 			refused.Partitions = append(refused.Partitions, partition)
 		}
-		response.Topics = append(response.Topics, refused)
+		answers = append(answers, refused)
 	}
-	return response, nil
+	return answers
 }

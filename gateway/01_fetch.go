@@ -16,6 +16,8 @@ const (
 	inflateBudget = 64 << 20
 	// longestPause keeps a throttled fetch well within any client's request timeout.
 	longestPause = time.Second
+	// longestWait is how long the broker may hold one round, and so how soon a waiting fetch sees a new policy.
+	longestWait = 500 * time.Millisecond
 )
 
 // fetcher is what a subscriber's connection remembers between fetches.
@@ -49,8 +51,11 @@ func subscriberFetch(s subscriber, request *kmsg.FetchRequest) (*kmsg.FetchRespo
 	}
 	for {
 		round := fetchRound{session: s.session, asked: map[topicPartition]cursor{}, paused: s.fetcher.pace.wait() > 0}
-		response, err := round.run(request, time.Until(deadline))
-		if err != nil || round.hasNews || !round.skipped || time.Now().After(deadline) {
+		began := time.Now()
+		response, err := round.run(request, min(deadline.Sub(began), longestWait))
+		// A broker that answers early with nothing has its reasons, and asking again would spin.
+		waitedOut := time.Since(began) > longestWait/2
+		if err != nil || round.hasNews || !round.skipped && !waitedOut || time.Now().After(deadline) || s.accepting.Err() != nil {
 			return response, err
 		}
 	}
@@ -90,11 +95,11 @@ func (r *fetchRound) run(request *kmsg.FetchRequest, wait time.Duration) (*kmsg.
 	answered, budget := response.Topics, inflateBudget/max(partitionsWithRecords(response), 1)
 	response.Topics, response.SessionID, response.Brokers = refused, 0, nil
 	for _, topic := range answered {
-		asked := before.rights.ByTopic(topic.Topic)
+		asked := before.rights.Reads.ByTopic(topic.Topic)
 		if asked == nil {
 			continue
 		}
-		view := after.rights.ByAlias(asked.Alias)
+		view := after.rights.Reads.ByAlias(asked.Alias)
 		for i := range topic.Partitions {
 			if partition := &topic.Partitions[i]; view == nil || view.Topic != topic.Topic {
 				*partition, r.hasNews = failedFetch(partition.Partition, hiddenTopic), true
@@ -118,7 +123,7 @@ func (r *fetchRound) translate(s subscriber, request *kmsg.FetchRequest) (upstre
 		upstream.MaxBytes = 1
 	}
 	for _, topic := range request.Topics {
-		view := s.rights.ByAlias(topic.Topic)
+		view := s.rights.Reads.ByAlias(topic.Topic)
 		if view == nil {
 			hidden := kmsg.FetchResponseTopic{Topic: topic.Topic}
 			for _, p := range topic.Partitions {

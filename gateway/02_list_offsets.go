@@ -7,12 +7,12 @@ const consumerReplicaID = -1
 
 func subscriberListOffsets(s subscriber, request *kmsg.ListOffsetsRequest) (*kmsg.ListOffsetsResponse, error) {
 	request.ReplicaID = consumerReplicaID
-	hidden := toReal(s, &request.Topics, func(t *kmsg.ListOffsetsRequestTopic) *string { return &t.Topic })
+	hidden := toReal(s.rights.Reads, &request.Topics, func(t *kmsg.ListOffsetsRequestTopic) *string { return &t.Topic })
 	response, err := request.RequestWith(s.ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	toAlias(s, &response.Topics, func(t *kmsg.ListOffsetsResponseTopic) *string { return &t.Topic })
+	toAlias(s.rights.Reads, &response.Topics, func(t *kmsg.ListOffsetsResponseTopic) *string { return &t.Topic })
 	for _, topic := range hidden {
 		refused := kmsg.ListOffsetsResponseTopic{Topic: topic.Topic}
 		for _, p := range topic.Partitions {

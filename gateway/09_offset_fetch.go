@@ -1,10 +1,6 @@
 package gateway
 
-import (
-	"strings"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
-)
+import "github.com/twmb/franz-go/pkg/kmsg"
 
 // From this version a request names a list of groups.
 const offsetFetchBatchVersion = 8
@@ -13,15 +9,15 @@ func subscriberOffsetFetch(s subscriber, request *kmsg.OffsetFetchRequest) (*kms
 	if request.Version >= offsetFetchBatchVersion {
 		return fetchGroupsOffsets(s, request)
 	}
-	if err := s.hideGroup(&request.Group); err != nil {
+	if err := s.hide(&request.Group); err != nil {
 		return nil, err
 	}
-	hidden := toReal(s, &request.Topics, func(t *kmsg.OffsetFetchRequestTopic) *string { return &t.Topic })
+	hidden := toReal(s.rights.Reads, &request.Topics, func(t *kmsg.OffsetFetchRequestTopic) *string { return &t.Topic })
 	response, err := request.RequestWith(s.ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	toAlias(s, &response.Topics, func(t *kmsg.OffsetFetchResponseTopic) *string { return &t.Topic })
+	toAlias(s.rights.Reads, &response.Topics, func(t *kmsg.OffsetFetchResponseTopic) *string { return &t.Topic })
 	for _, topic := range hidden {
 		response.Topics = append(response.Topics, kmsg.OffsetFetchResponseTopic{
 			Topic: topic.Topic, Partitions: hiddenOffsets[kmsg.OffsetFetchResponseTopicPartition](topic.Partitions),
@@ -34,10 +30,10 @@ func fetchGroupsOffsets(s subscriber, request *kmsg.OffsetFetchRequest) (*kmsg.O
 	hidden := map[string][]kmsg.OffsetFetchRequestGroupTopic{}
 	for i := range request.Groups {
 		group := &request.Groups[i]
-		if err := s.hideGroup(&group.Group); err != nil {
+		if err := s.hide(&group.Group); err != nil {
 			return nil, err
 		}
-		hidden[group.Group] = toReal(s, &group.Topics, func(t *kmsg.OffsetFetchRequestGroupTopic) *string { return &t.Topic })
+		hidden[group.Group] = toReal(s.rights.Reads, &group.Topics, func(t *kmsg.OffsetFetchRequestGroupTopic) *string { return &t.Topic })
 	}
 	response, err := request.RequestWith(s.ctx, s)
 	if err != nil {
@@ -45,13 +41,13 @@ func fetchGroupsOffsets(s subscriber, request *kmsg.OffsetFetchRequest) (*kmsg.O
 	}
 	for i := range response.Groups {
 		group := &response.Groups[i]
-		toAlias(s, &group.Topics, func(t *kmsg.OffsetFetchResponseGroupTopic) *string { return &t.Topic })
+		toAlias(s.rights.Reads, &group.Topics, func(t *kmsg.OffsetFetchResponseGroupTopic) *string { return &t.Topic })
 		for _, topic := range hidden[group.Group] {
 			group.Topics = append(group.Topics, kmsg.OffsetFetchResponseGroupTopic{
 				Topic: topic.Topic, Partitions: hiddenOffsets[kmsg.OffsetFetchResponseGroupTopicPartition](topic.Partitions),
 			})
 		}
-		group.Group = strings.TrimPrefix(group.Group, s.groupPrefix())
+		s.reveal(&group.Group)
 	}
 	return response, nil
 }

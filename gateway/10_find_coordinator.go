@@ -1,14 +1,13 @@
 package gateway
 
 import (
-	"strings"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
-	groupCoordinator = 0
+	groupCoordinator       = 0
+	transactionCoordinator = 1
 	// From this version a request has a list of keys, which the response repeats.
 	findCoordinatorBatchVersion = 4
 )
@@ -35,8 +34,8 @@ func coordinatorID(node int32, errorCode int16) int32 {
 }
 
 func subscriberFindCoordinator(s subscriber, request *kmsg.FindCoordinatorRequest) (*kmsg.FindCoordinatorResponse, error) {
-	if request.CoordinatorType != groupCoordinator {
-		code := kerr.TransactionalIDAuthorizationFailed.Code
+	if request.CoordinatorType != groupCoordinator && request.CoordinatorType != transactionCoordinator {
+		code := kerr.ClusterAuthorizationFailed.Code
 		response := &kmsg.FindCoordinatorResponse{ErrorCode: code, NodeID: -1, Port: -1}
 		for _, key := range request.CoordinatorKeys {
 			response.Coordinators = append(response.Coordinators, kmsg.FindCoordinatorResponseCoordinator{Key: key, ErrorCode: code, NodeID: -1, Port: -1})
@@ -45,24 +44,19 @@ func subscriberFindCoordinator(s subscriber, request *kmsg.FindCoordinatorReques
 	}
 
 	if request.Version < findCoordinatorBatchVersion {
-		if err := s.hideGroup(&request.CoordinatorKey); err != nil {
+		if err := s.hide(&request.CoordinatorKey); err != nil {
 			return nil, err
 		}
 	}
-	for i := range request.CoordinatorKeys {
-		if err := s.hideGroup(&request.CoordinatorKeys[i]); err != nil {
-			return nil, err
-		}
+	if err := s.hideAll(request.CoordinatorKeys); err != nil {
+		return nil, err
 	}
 	response, err := findCoordinator(s.session, request)
 	if err != nil {
 		return nil, err
 	}
-	// A broker's message may quote the group's real id.
-	response.ErrorMessage = nil
 	for i := range response.Coordinators {
-		c := &response.Coordinators[i]
-		c.Key, c.ErrorMessage = strings.TrimPrefix(c.Key, s.groupPrefix()), nil
+		s.reveal(&response.Coordinators[i].Key)
 	}
 	return response, nil
 }

@@ -11,16 +11,16 @@ func subscriberJoinGroup(s subscriber, request *kmsg.JoinGroupRequest) (*kmsg.Jo
 	if request.ProtocolType != consumerProtocol {
 		return &kmsg.JoinGroupResponse{ErrorCode: kerr.InconsistentGroupProtocol.Code, Generation: -1, Protocol: new("")}, nil
 	}
-	err := s.hideGroup(&request.Group)
+	err := s.hide(&request.Group)
 	for i := 0; i < len(request.Protocols) && err == nil; i++ {
-		err = renameSubscription(&request.Protocols[i].Metadata, s.realName)
+		err = renameSubscription(&request.Protocols[i].Metadata, s.rights.Reads.TopicOf)
 	}
 	if err != nil {
 		return nil, err
 	}
 	response, err := request.RequestWith(s.ctx, s)
 	for i := 0; err == nil && i < len(response.Members); i++ {
-		err = renameSubscription(&response.Members[i].ProtocolMetadata, s.aliasName)
+		err = renameSubscription(&response.Members[i].ProtocolMetadata, s.rights.Reads.AliasOf)
 	}
 	return response, err
 }

@@ -3,9 +3,9 @@ package gateway
 import "github.com/twmb/franz-go/pkg/kmsg"
 
 func subscriberSyncGroup(s subscriber, request *kmsg.SyncGroupRequest) (*kmsg.SyncGroupResponse, error) {
-	err := s.hideGroup(&request.Group)
+	err := s.hide(&request.Group)
 	for i := 0; i < len(request.GroupAssignment) && err == nil; i++ {
-		err = renameAssignment(&request.GroupAssignment[i].MemberAssignment, s.realName)
+		err = renameAssignment(&request.GroupAssignment[i].MemberAssignment, s.rights.Reads.TopicOf)
 	}
 	if err != nil {
 		return nil, err
@@ -14,5 +14,5 @@ func subscriberSyncGroup(s subscriber, request *kmsg.SyncGroupRequest) (*kmsg.Sy
 	if err != nil {
 		return nil, err
 	}
-	return response, renameAssignment(&response.MemberAssignment, s.aliasName)
+	return response, renameAssignment(&response.MemberAssignment, s.rights.Reads.AliasOf)
 }

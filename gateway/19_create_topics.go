@@ -57,3 +57,12 @@ func settingsOf[Config any](configs []Config, read func(Config) (key string, val
 	}
 	return settings
 }
+
+// subscriberCreateTopics answers the clients that try to create a topic before they use it.
+func subscriberCreateTopics(_ subscriber, request *kmsg.CreateTopicsRequest) (*kmsg.CreateTopicsResponse, error) {
+	response := kmsg.NewPtrCreateTopicsResponse()
+	for _, topic := range request.Topics {
+		response.Topics = append(response.Topics, kmsg.CreateTopicsResponseTopic{Topic: topic.Topic, ErrorCode: hiddenTopic, NumPartitions: -1, ReplicationFactor: -1})
+	}
+	return response, nil
+}

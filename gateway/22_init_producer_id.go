@@ -5,7 +5,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// noProducerID makes a subscriber's producer fail at once, where a closed connection would have it retry.
-func noProducerID(*session, *kmsg.InitProducerIDRequest) (*kmsg.InitProducerIDResponse, error) {
-	return &kmsg.InitProducerIDResponse{ErrorCode: kerr.ClusterAuthorizationFailed.Code, ProducerID: -1, ProducerEpoch: -1}, nil
+func subscriberInitProducerID(s subscriber, request *kmsg.InitProducerIDRequest) (*kmsg.InitProducerIDResponse, error) {
+	if s.rights.Writes.Empty() {
+		return &kmsg.InitProducerIDResponse{ErrorCode: kerr.ClusterAuthorizationFailed.Code, ProducerID: -1, ProducerEpoch: -1}, nil
+	}
+	if err := s.hide(request.TransactionalID); err != nil {
+		return nil, err
+	}
+	return request.RequestWith(s.ctx, s)
 }

@@ -5,12 +5,12 @@ import "github.com/twmb/franz-go/pkg/kmsg"
 // subscriberLeaderEpoch serves the check for truncation that consumers make after a leader change.
 func subscriberLeaderEpoch(s subscriber, request *kmsg.OffsetForLeaderEpochRequest) (*kmsg.OffsetForLeaderEpochResponse, error) {
 	request.ReplicaID = consumerReplicaID
-	hidden := toReal(s, &request.Topics, func(t *kmsg.OffsetForLeaderEpochRequestTopic) *string { return &t.Topic })
+	hidden := toReal(s.rights.Reads, &request.Topics, func(t *kmsg.OffsetForLeaderEpochRequestTopic) *string { return &t.Topic })
 	response, err := request.RequestWith(s.ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	toAlias(s, &response.Topics, func(t *kmsg.OffsetForLeaderEpochResponseTopic) *string { return &t.Topic })
+	toAlias(s.rights.Reads, &response.Topics, func(t *kmsg.OffsetForLeaderEpochResponseTopic) *string { return &t.Topic })
 	for _, topic := range hidden {
 		refused := kmsg.OffsetForLeaderEpochResponseTopic{Topic: topic.Topic}
 		for _, p := range topic.Partitions {

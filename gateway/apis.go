@@ -20,13 +20,14 @@ type api struct {
 type handler func(*session, *frame) error
 
 // apis is all that the gateway serves. A client asks for versions before it
-// says who it is, so one range holds for everyone. Fetch and the offset APIs stop
-// before the versions that name topics by id, which would bypass the aliases;
-// that also keeps broker addresses out of Fetch, so that it can be streamed.
+// says who it is, so one range holds for everyone. Produce, Fetch and the offset
+// APIs stop before the versions that name topics by id, which would bypass the
+// aliases; that also keeps broker addresses out of Fetch, so it can be streamed.
 //
-// Left out on purpose: share groups (a second path for records), streams
-// groups (they create topics unseen), delegation tokens, client telemetry, and
-// what brokers and controllers say to each other.
+// Left out on purpose: share groups (a second path for records), streams groups
+// (they create topics unseen), DescribeTopicPartitions (its cursor names real
+// topics, and clients fall back to Metadata), delegation tokens, client
+// telemetry, and what brokers and controllers say to each other.
 var apis map[kmsg.Key]api
 
 // The table is filled in here because the ApiVersions handler reads it.
@@ -36,7 +37,7 @@ func init() {
 		kmsg.SASLHandshake:    {min: 0, max: 1, anyone: decoded(saslHandshake)},
 		kmsg.SASLAuthenticate: {min: 0, max: 2, anyone: decoded(saslAuthenticate)},
 
-		kmsg.Produce:              {min: 3, max: 13, relayed: guardedProduce, subscriber: decoded(readOnlyProduce)},
+		kmsg.Produce:              {min: 3, max: 12, relayed: guardedProduce(relayedProduce), subscriber: guardedProduce(subscribed(subscriberProduce))},
 		kmsg.Fetch:                {min: 4, max: 12, relayed: relayed, subscriber: subscribed(subscriberFetch)},
 		kmsg.ListOffsets:          {min: 1, max: 11, relayed: relayed, subscriber: subscribed(subscriberListOffsets)},
 		kmsg.Metadata:             {min: 0, max: 13, relayed: decoded(relayedMetadata), subscriber: subscribed(subscriberMetadata)},
@@ -50,29 +51,28 @@ func init() {
 		kmsg.Heartbeat:              {min: 0, max: 4, relayed: relayed, subscriber: subscribed(subscriberHeartbeat)},
 		kmsg.LeaveGroup:             {min: 0, max: 5, relayed: relayed, subscriber: subscribed(subscriberLeaveGroup)},
 		kmsg.SyncGroup:              {min: 0, max: 5, relayed: relayed, subscriber: subscribed(subscriberSyncGroup)},
-		kmsg.ConsumerGroupHeartbeat: {min: 0, max: 1, relayed: relayed, subscriber: decoded(classicGroupsOnly)},
-		kmsg.ConsumerGroupDescribe:  {min: 0, max: 1, relayed: relayed},
-		kmsg.DescribeGroups:         {min: 0, max: 6, relayed: relayed},
-		kmsg.ListGroups:             {min: 0, max: 5, relayed: relayed},
-		kmsg.DeleteGroups:           {min: 0, max: 3, relayed: relayed},
-		kmsg.OffsetDelete:           {min: 0, max: 0, relayed: relayed},
+		kmsg.ConsumerGroupHeartbeat: {min: 0, max: 1, relayed: relayed, subscriber: subscribed(subscriberConsumerGroupHeartbeat)},
+		kmsg.ConsumerGroupDescribe:  {min: 0, max: 1, relayed: relayed, subscriber: subscribed(subscriberConsumerGroupDescribe)},
+		kmsg.DescribeGroups:         {min: 0, max: 6, relayed: relayed, subscriber: subscribed(subscriberDescribeGroups)},
+		kmsg.ListGroups:             {min: 0, max: 5, relayed: relayed, subscriber: subscribed(subscriberListGroups)},
+		kmsg.DeleteGroups:           {min: 0, max: 3, relayed: relayed, subscriber: subscribed(subscriberDeleteGroups)},
+		kmsg.OffsetDelete:           {min: 0, max: 0, relayed: relayed, subscriber: subscribed(subscriberOffsetDelete)},
 
-		kmsg.InitProducerID:       {min: 0, max: 5, relayed: relayed, subscriber: decoded(noProducerID)},
-		kmsg.AddPartitionsToTxn:   {min: 0, max: 3, relayed: relayed},
-		kmsg.AddOffsetsToTxn:      {min: 0, max: 4, relayed: relayed},
-		kmsg.EndTxn:               {min: 0, max: 5, relayed: relayed},
-		kmsg.TxnOffsetCommit:      {min: 0, max: 5, relayed: relayed},
+		kmsg.InitProducerID:       {min: 0, max: 5, relayed: relayed, subscriber: subscribed(subscriberInitProducerID)},
+		kmsg.AddPartitionsToTxn:   {min: 0, max: 3, relayed: relayed, subscriber: subscribed(subscriberAddPartitionsToTxn)},
+		kmsg.AddOffsetsToTxn:      {min: 0, max: 4, relayed: relayed, subscriber: subscribed(subscriberAddOffsetsToTxn)},
+		kmsg.EndTxn:               {min: 0, max: 5, relayed: relayed, subscriber: subscribed(subscriberEndTxn)},
+		kmsg.TxnOffsetCommit:      {min: 0, max: 5, relayed: relayed, subscriber: subscribed(subscriberTxnOffsetCommit)},
 		kmsg.DescribeProducers:    {min: 0, max: 0, relayed: relayed},
 		kmsg.DescribeTransactions: {min: 0, max: 0, relayed: relayed},
 		kmsg.ListTransactions:     {min: 0, max: 2, relayed: relayed},
 
-		kmsg.CreateTopics:               {min: 2, max: 7, relayed: decoded(guardedCreateTopics)},
+		kmsg.CreateTopics:               {min: 2, max: 7, relayed: decoded(guardedCreateTopics), subscriber: subscribed(subscriberCreateTopics)},
 		kmsg.CreatePartitions:           {min: 0, max: 3, relayed: decoded(guardedCreatePartitions)},
 		kmsg.AlterConfigs:               {min: 0, max: 2, relayed: decoded(guardedAlterConfigs)},
 		kmsg.IncrementalAlterConfigs:    {min: 0, max: 1, relayed: decoded(guardedIncrementalAlterConfigs)},
-		kmsg.DescribeConfigs:            {min: 0, max: 4, relayed: relayed},
+		kmsg.DescribeConfigs:            {min: 0, max: 4, relayed: relayed, subscriber: subscribed(subscriberDescribeConfigs)},
 		kmsg.ListConfigResources:        {min: 0, max: 1, relayed: relayed},
-		kmsg.DescribeTopicPartitions:    {min: 0, max: 0, relayed: relayed},
 		kmsg.DeleteTopics:               {min: 0, max: 6, relayed: relayed},
 		kmsg.DeleteRecords:              {min: 0, max: 2, relayed: relayed},
 		kmsg.ElectLeaders:               {min: 0, max: 2, relayed: relayed},
@@ -107,7 +107,7 @@ func decoded[Request kmsg.Request, Response kmsg.Response](handle func(*session,
 			return err
 		}
 		response, err := handle(s, request)
-		if _, speak := errors.AsType[lastWords](err); err != nil && !speak {
+		if _, speak := errors.AsType[lastWords](err); f.unanswered || err != nil && !speak {
 			return err
 		}
 		response.SetVersion(f.version)

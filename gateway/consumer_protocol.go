@@ -17,6 +17,9 @@ var errConsumerProtocol = fmt.Errorf("%w: damaged subscription or assignment", e
 type renamer func(topic string) (string, bool)
 
 func renameSubscription(encoded *[]byte, rename renamer) error {
+	if len(*encoded) == 0 { // a member that is described while its group rebalances
+		return nil
+	}
 	in := kbin.Reader{Src: *encoded}
 	version := in.Int16()
 	out := renameTopics(kbin.AppendInt16(nil, version), &in, rename, false)

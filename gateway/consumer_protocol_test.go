@@ -47,12 +47,13 @@ func TestRenamingChangesOnlyTheTopics(t *testing.T) {
 	})
 }
 
-func TestUnknownTagsAreStrippedAtEveryDepth(t *testing.T) {
-	response := &kmsg.MetadataResponse{Version: 12, Topics: []kmsg.MetadataResponseTopic{{Partitions: make([]kmsg.MetadataResponseTopicPartition, 1)}}}
+func TestScrubbingReachesEveryDepth(t *testing.T) {
+	response := &kmsg.ProduceResponse{Version: 12, Topics: []kmsg.ProduceResponseTopic{{Partitions: make([]kmsg.ProduceResponseTopicPartition, 1)}}}
 	clean := response.AppendTo(nil)
 	response.UnknownTags.Set(9, []byte("address"))
 	response.Topics[0].Partitions[0].UnknownTags.Set(9, []byte("name"))
-	if stripUnknownTags(response); !bytes.Equal(response.AppendTo(nil), clean) {
+	response.Topics[0].Partitions[0].ErrorMessage = new("name")
+	if scrub(response); !bytes.Equal(response.AppendTo(nil), clean) {
 		t.Errorf("got %q", response.AppendTo(nil))
 	}
 }

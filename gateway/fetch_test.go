@@ -67,7 +67,7 @@ func TestAWaitingFetchIsAnsweredByTheLatestPolicy(t *testing.T) {
 			fetches, waiting, probe := w.countAtBroker(kmsg.Fetch), w.connect(w.subscriber), w.connect(w.subscriber)
 			answer := make(chan *kmsg.FetchResponse, 1)
 			go func() {
-				response, _ := fetchOf(alias, 1, time.Minute).RequestWith(w.ctx, waiting)
+				response, _ := fetchOf(alias, 1, time.Hour).RequestWith(w.ctx, waiting)
 				answer <- response
 			}()
 			w.eventually("the fetch waits", func() bool { return fetches.Load() > 0 })
@@ -76,7 +76,9 @@ func TestAWaitingFetchIsAnsweredByTheLatestPolicy(t *testing.T) {
 				return !bytes.Contains(w.fetch(probe, fetchOf(alias, 0, 0)).RecordBatches, []byte(canary))
 			})
 
-			w.write(claim(1))
+			if test.want == 0 { // a revocation must not need a record to end the wait
+				w.write(claim(1))
+			}
 			response := <-answer
 			if response == nil {
 				t.Fatal("the connection was closed")

@@ -36,6 +36,8 @@ type frame struct {
 	// Set by readHeader:
 	request    kmsg.Request // still empty
 	headerSize int
+	// unanswered is set on a Produce with acks=0.
+	unanswered bool
 }
 
 func (s *session) peekFrame() (*frame, error) {

@@ -39,7 +39,7 @@ func fill(value reflect.Value, field, topic string) {
 		value.Set(reflect.ValueOf(&topic))
 	case kind == reflect.String && strings.Contains(field, "Topic"):
 		value.SetString(topic)
-	case kind == reflect.String && (strings.HasPrefix(field, "Group") || strings.HasPrefix(field, "CoordinatorKey")):
+	case kind == reflect.String && (strings.HasPrefix(field, "Group") || strings.HasPrefix(field, "CoordinatorKey") || field == "TransactionalID"):
 		value.SetString("readers")
 	case field == "Acks":
 		value.SetInt(-1)
@@ -108,7 +108,9 @@ func testEveryRequest(w *world) {
 	received, answered := w.walk(w.subscriber, alias)
 	want := []kmsg.Key{
 		kmsg.Produce, kmsg.Fetch, kmsg.ListOffsets, kmsg.Metadata, kmsg.OffsetCommit, kmsg.OffsetFetch, kmsg.FindCoordinator, kmsg.JoinGroup,
-		kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.SyncGroup, kmsg.InitProducerID, kmsg.OffsetForLeaderEpoch, kmsg.DescribeCluster, kmsg.ConsumerGroupHeartbeat,
+		kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.SyncGroup, kmsg.DescribeGroups, kmsg.ListGroups, kmsg.CreateTopics, kmsg.InitProducerID,
+		kmsg.OffsetForLeaderEpoch, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit, kmsg.DescribeConfigs,
+		kmsg.DeleteGroups, kmsg.OffsetDelete, kmsg.DescribeCluster, kmsg.ConsumerGroupHeartbeat, kmsg.ConsumerGroupDescribe,
 	}
 	if !slices.Equal(answered, want) || !bytes.Contains(received, []byte(redacted(1))) {
 		w.t.Errorf("a subscriber got answers to %v, want %v and the record", answered, want)

@@ -37,10 +37,11 @@ type expectation struct {
 
 // relayed is the handler for requests that no policy looks into.
 func relayed(s *session, f *frame) error {
-	return s.relayFrame(f, expectation{correlationID: f.correlationID})
+	return s.relayFrame(f, nil, nil)
 }
 
-func (s *session) relayFrame(f *frame, expected expectation) error {
+// relayFrame forwards a request. If response is set, the broker's is decoded into it and rewritten.
+func (s *session) relayFrame(f *frame, response kmsg.Response, rewrite func() error) error {
 	if s.relay == nil {
 		s.relay = startRelay(s.socket, s.upstream, s.end)
 	}
@@ -48,7 +49,7 @@ func (s *session) relayFrame(f *frame, expected expectation) error {
 		return err
 	}
 	s.relay.inFlight.Add(1)
-	s.relay.expected <- expected
+	s.relay.expected <- expectation{f.correlationID, response, rewrite}
 	return nil
 }
 

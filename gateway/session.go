@@ -41,6 +41,7 @@ type session struct {
 	authType    string
 	application *policy.Application // as it was then; nil for a relayed client
 	fetcher     fetcher
+	members     map[groupMember]*membership
 }
 
 func (g *gateway) serve(socket net.Conn, node int32) {
@@ -145,10 +146,10 @@ func (s *session) Request(ctx context.Context, request kmsg.Request) (kmsg.Respo
 	if s.application == nil {
 		return s.upstream.Request(ctx, request)
 	}
-	stripUnknownTags(request)
+	scrub(request)
 	response, err := s.upstream.Request(ctx, request)
 	if err == nil {
-		stripUnknownTags(response)
+		scrub(response)
 	}
 	return response, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -12,7 +13,7 @@ import (
 	"sluice.local/terraform-provider-sluice/internal/kafka"
 )
 
-const maxGroupID = 1024
+const maxHiddenID = 1024
 
 // hiddenTopic answers every name that is not one of the subscriber's aliases, so
 // that a topic that it may not see looks the same as one that does not exist.
@@ -47,40 +48,47 @@ func (s *session) asSubscriber() (subscriber, error) {
 	return subscriber{s, rights}, nil
 }
 
-// hideGroup moves a group id into the application's own part of the cluster's.
-// Uids have one length, so no two applications' prefixes overlap.
-func (s subscriber) hideGroup(id *string) error {
-	if *id == "" || len(*id) > maxGroupID {
-		return fmt.Errorf("a subscriber's group id has 1 to %d bytes", maxGroupID)
+// hide moves group and transactional ids into the application's own part of the
+// cluster's. Uids have one length, so no two applications' prefixes overlap.
+func (s subscriber) hide(ids ...*string) error {
+	for _, id := range ids {
+		if id == nil { // a producer without transactions
+			continue
+		}
+		if *id == "" || len(*id) > maxHiddenID {
+			return fmt.Errorf("a subscriber's group or transactional id has 1 to %d bytes", maxHiddenID)
+		}
+		*id = s.prefix() + *id
 	}
-	*id = s.groupPrefix() + *id
 	return nil
 }
 
-func (s subscriber) groupPrefix() string { return kafka.ReservedPrefix + "." + s.rights.UID + "." }
-
-func (s subscriber) realName(alias string) (string, bool) {
-	if view := s.rights.ByAlias(alias); view != nil {
-		return view.Topic, true
+// hideAll is hide for a list.
+func (s subscriber) hideAll(ids []string) error {
+	for i := range ids {
+		if err := s.hide(&ids[i]); err != nil {
+			return err
+		}
 	}
-	return "", false
+	return nil
 }
 
-func (s subscriber) aliasName(topic string) (string, bool) {
-	if view := s.rights.ByTopic(topic); view != nil {
-		return view.Alias, true
-	}
-	return "", false
+// reveal undoes hide, and reports whether the id is the application's.
+func (s subscriber) reveal(id *string) (own bool) {
+	*id, own = strings.CutPrefix(*id, s.prefix())
+	return own
 }
 
-// toReal gives a request's topics their real names, and sets aside those that the subscriber has no alias for.
-func toReal[Topic any](s subscriber, topics *[]Topic, name func(*Topic) *string) (hidden []Topic) {
-	return renameAll(topics, name, s.realName)
+func (s subscriber) prefix() string { return kafka.SubscriberPrefix + s.rights.UID + "." }
+
+// toReal gives a request's topics their real names, and sets aside those that are not aliases among the views.
+func toReal[Topic any](views policy.Views, topics *[]Topic, name func(*Topic) *string) (hidden []Topic) {
+	return renameAll(topics, name, views.TopicOf)
 }
 
 // toAlias gives a response's topics their aliases, and drops those that have none.
-func toAlias[Topic any](s subscriber, topics *[]Topic, name func(*Topic) *string) {
-	renameAll(topics, name, s.aliasName)
+func toAlias[Topic any](views policy.Views, topics *[]Topic, name func(*Topic) *string) {
+	renameAll(topics, name, views.AliasOf)
 }
 
 // renameAll never turns a list into nil, which some requests take to mean "all".

@@ -34,9 +34,7 @@ func (c *compiler) compile(b *bundle.Bundle) (*Policy, error) {
 	complaints := map[bundle.Key]string{}
 	policy := &Policy{BundleID: b.ID, applications: map[string]*Application{}}
 	for entry, spec := range bundle.All[bundle.Application](b) {
-		policy.applications[entry.Name] = &Application{
-			Name: entry.Name, UID: entry.UID, Verifier: spec.Verifier, byAlias: map[string]*View{}, byTopic: map[string]*View{},
-		}
+		policy.applications[entry.Name] = &Application{Name: entry.Name, UID: entry.UID, Verifier: spec.Verifier}
 	}
 
 	var err error
@@ -100,24 +98,20 @@ func (c *compiler) compileViews(b *bundle.Bundle, complaints map[bundle.Key]stri
 			complaints[entry.Key], c.lacksKey = fmt.Sprintf("it serves nothing: %v", err), true
 			continue
 		}
-		current[entry.Key] = compiled[*View]{entry, &View{Alias: entry.Name, Topic: option.Source.Topic, Pipeline: pipeline, Quota: option.Controls.Quota}}
+		current[entry.Key] = compiled[*View]{entry, &View{
+			Alias: entry.Name, Topic: option.Source.Topic, Direction: option.Source.Direction, Pipeline: pipeline, Quota: option.Controls.Quota,
+		}}
 	}
 	c.views = current
 }
 
-// grant adds a view, if there is one. A reply names only the real topic, so with two
-// views of it the gateway could not tell whose controls apply, and grants neither.
+// grant adds a view, if there is one.
 func (a *Application) grant(view *View) (ok bool) {
-	if view == nil {
+	switch {
+	case view == nil:
 		return true
+	case view.Direction == bundle.Produce:
+		return a.Writes.add(view)
 	}
-	if other, taken := a.byTopic[view.Topic]; taken {
-		if other != nil {
-			delete(a.byAlias, other.Alias)
-		}
-		a.byTopic[view.Topic] = nil
-		return false
-	}
-	a.byAlias[view.Alias], a.byTopic[view.Topic] = view, view
-	return true
+	return a.Reads.add(view)
 }

@@ -3,13 +3,8 @@
 package policy
 
 import (
-	"iter"
-	"maps"
-
-	"sluice.local/terraform-provider-sluice/internal/bundle"
 	"sluice.local/terraform-provider-sluice/internal/guardrail"
 	"sluice.local/terraform-provider-sluice/internal/password"
-	"sluice.local/terraform-provider-sluice/internal/record"
 )
 
 // Policy is one compiled bundle. It is never changed, only replaced.
@@ -31,22 +26,5 @@ type Application struct {
 	UID      string
 	Verifier password.Verifier
 
-	byAlias, byTopic map[string]*View
+	Reads, Writes Views
 }
-
-// View is one topic as an option shows it.
-type View struct {
-	Alias    string
-	Topic    string
-	Pipeline *record.Pipeline
-	Quota    *bundle.Quota
-}
-
-// ByAlias returns the view with that alias, or nil.
-func (a *Application) ByAlias(alias string) *View { return a.byAlias[alias] }
-
-// ByTopic returns the view of that real topic, or nil.
-func (a *Application) ByTopic(topic string) *View { return a.byTopic[topic] }
-
-// Views yields all views, in no order.
-func (a *Application) Views() iter.Seq[*View] { return maps.Values(a.byAlias) }

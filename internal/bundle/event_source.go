@@ -11,8 +11,11 @@ import (
 // Direction is whether subscribers read or write a source.
 type Direction string
 
-// Consume is the only direction that the gateway serves.
-const Consume Direction = "consume"
+// The directions.
+const (
+	Consume Direction = "consume"
+	Produce Direction = "produce"
+)
 
 // EventSource is a topic that options can offer.
 type EventSource struct {
@@ -33,12 +36,8 @@ func (s EventSource) Records() record.Source {
 
 func (s EventSource) validate(name string) error {
 	var direction error
-	switch s.Direction {
-	case Consume:
-	case "produce":
-		direction = problem.At("direction", "produce sources are not supported yet; give producers a sluice_service_credential")
-	default:
-		direction = problem.At("direction", "%q is not a direction; use consume", s.Direction)
+	if s.Direction != Consume && s.Direction != Produce {
+		direction = problem.At("direction", "%q is not a direction; use consume or produce", s.Direction)
 	}
 	return errors.Join(CheckName(name), problem.Under("topic", kafka.CheckTopicName(s.Topic)), direction)
 }
@@ -56,7 +55,7 @@ func (s EventSource) admit(w write) (Spec, error) {
 	}
 	for entry, option := range All[Option](w.bundle) {
 		if option.EventSource == w.key.Name && option.State != Unpublished && !option.Source.sameStream(s) {
-			return nil, unmet("topic", "%s was published on this source, so its topic and format cannot change; declare another source", entry.Key)
+			return nil, unmet("topic", "%s was published on this source, so its topic, direction and format cannot change; declare another source", entry.Key)
 		}
 	}
 	return s, nil

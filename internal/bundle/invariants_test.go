@@ -83,12 +83,13 @@ func TestGrantingIsChecked(t *testing.T) {
 		want   string
 		unmet  bool
 	}{
-		"option without its source":     {nil, links[1], `no readable event_source "claims"`, true},
-		"option on another's source":    {links[:1], link{requester, "research", option}, "only that owner can offer it", false},
-		"source on another's topic":     {links[:1], link{requester, "mine", source}, "all sources of a topic have one owner", false},
-		"source on the bundle":          {nil, link{owner, "x", with(source, func(s *bundle.EventSource) { s.Topic = bundle.DefaultTopic })}, "reserved", false},
-		"source on the offsets":         {nil, link{owner, "x", with(source, func(s *bundle.EventSource) { s.Topic = "__consumer_offsets" })}, "reserved", false},
-		"produce source":                {nil, link{owner, "x", with(source, func(s *bundle.EventSource) { s.Direction = "produce" })}, "not supported yet", false},
+		"option without its source":  {nil, links[1], `no readable event_source "claims"`, true},
+		"option on another's source": {links[:1], link{requester, "research", option}, "only that owner can offer it", false},
+		"source on another's topic":  {links[:1], link{requester, "mine", source}, "all sources of a topic have one owner", false},
+		"source on the bundle":       {nil, link{owner, "x", with(source, func(s *bundle.EventSource) { s.Topic = bundle.DefaultTopic })}, "reserved", false},
+		"source on the offsets":      {nil, link{owner, "x", with(source, func(s *bundle.EventSource) { s.Topic = "__consumer_offsets" })}, "reserved", false},
+		"filter on a produce option": {[]link{{owner, "claims", with(source, func(s *bundle.EventSource) { s.Direction = bundle.Produce })}},
+			link{owner, "research", with(option, func(o *bundle.Option) { o.Controls.Records.SchemaFiltering = true })}, "can only have approval", false},
 		"source moved under its option": {links[:2], link{owner, "claims", with(source, func(s *bundle.EventSource) { s.Topic = "payroll" })}, "cannot change", true},
 		"change by another owner":       {links[:2], link{requester, "research", option}, "only its owner can change it", false},
 		"empty quota":                   {links[:1], link{owner, "research", with(option, func(o *bundle.Option) { o.Controls.Quota = &bundle.Quota{} })}, "limits nothing", false},

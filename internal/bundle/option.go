@@ -54,7 +54,7 @@ func (o Option) validate(alias string) error {
 	if o.State != Unpublished && o.State != Published && o.State != Archived && o.State != Suspended {
 		state = problem.At("state", "%q is not a state; use unpublished, published, archived or suspended", o.State)
 	}
-	return errors.Join(problem.Under("alias", kafka.CheckTopicName(alias)), state, problem.Under("controls.quota", o.Controls.Quota.validate()))
+	return errors.Join(problem.Under("alias", kafka.CheckTopicName(alias)), state, problem.Under("controls.quota", o.Controls.Quota.validate()), o.checkDirection())
 }
 
 func (q *Quota) validate() error {
@@ -95,7 +95,20 @@ func (o Option) admit(w write) (Spec, error) {
 	if !wasPublished {
 		o.Source = source
 	}
-	return o, problem.Under("controls", record.Check(o.Source.Records(), o.Controls.Records))
+	return o, errors.Join(o.checkDirection(), problem.Under("controls", record.Check(o.Source.Records(), o.Controls.Records)))
+}
+
+// checkDirection refuses the controls that the gateway would not apply.
+func (o Option) checkDirection() error {
+	switch {
+	case o.Source.Direction != Produce:
+		return nil
+	case o.Controls.Quota != nil:
+		return problem.At("controls.quota", "a quota on a produce option is not supported yet")
+	case !reflect.ValueOf(o.Controls.Records).IsZero():
+		return problem.At("controls", "filtering, redactions, record_key and headers apply to what is read; a produce option can only have approval")
+	}
+	return nil
 }
 
 func hasSubscribers(b *Bundle, alias string) bool {

@@ -51,15 +51,15 @@ func (s Subscription) admit(w write) (Spec, error) {
 	return s, s.onlyView(w, option)
 }
 
-// onlyView keeps an application to one view of a topic: two would share their
+// onlyView keeps an application to one view of a topic in each direction: two would share their
 // partitions and committed offsets upstream.
 func (s Subscription) onlyView(w write, option Option) error {
 	for entry, other := range All[Subscription](w.bundle) {
 		if other.Application != s.Application || entry.Key == w.key {
 			continue
 		}
-		if _, otherOption, err := other.follow(w.bundle); err == nil && otherOption.Source.Topic == option.Source.Topic {
-			return unmet("option", "%s already reads this topic as %s; a second view of a topic takes a second application", s.Application.Name, other.Option.Name)
+		if _, otherOption, err := other.follow(w.bundle); err == nil && otherOption.Source.Topic == option.Source.Topic && otherOption.Source.Direction == option.Source.Direction {
+			return unmet("option", "%s already has this topic as %s; a second view of a topic takes a second application", s.Application.Name, other.Option.Name)
 		}
 	}
 	return nil

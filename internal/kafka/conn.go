@@ -61,18 +61,23 @@ func (c *Conn) SetClientID(id string) {
 	c.formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID(id))
 }
 
+// Send writes a request without waiting for a response.
+func (c *Conn) Send(ctx context.Context, request kmsg.Request) error {
+	if !c.renewAt.IsZero() && time.Now().After(c.renewAt) {
+		if err := c.SignIn(ctx); err != nil {
+			return err
+		}
+	}
+	c.lastID++
+	_, err := c.Write(c.formatter.AppendRequest(nil, request, c.lastID))
+	return err
+}
+
 // Request sends a request and waits for its response. After an error the
 // connection is unusable.
 func (c *Conn) Request(ctx context.Context, request kmsg.Request) (kmsg.Response, error) {
-	if !c.renewAt.IsZero() && time.Now().After(c.renewAt) {
-		if err := c.SignIn(ctx); err != nil {
-			return nil, err
-		}
-	}
 	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
-
-	c.lastID++
-	if _, err := c.Write(c.formatter.AppendRequest(nil, request, c.lastID)); err != nil {
+	if err := c.Send(ctx, request); err != nil {
 		return nil, errors.Join(ctx.Err(), err)
 	}
 	size, err := c.ReadResponseHead(c.lastID)

@@ -9,6 +9,10 @@ import (
 // ReservedPrefix begins the topics, groups and transactional ids that belong to Sluice itself.
 const ReservedPrefix = "_sluice"
 
+// SubscriberPrefix begins subscribers' groups and transactional ids. The bundle's
+// transactional id is outside it, so that a gateway cannot fence its writers.
+const SubscriberPrefix = ReservedPrefix + ".app_"
+
 // MaxTopicName is the length of the longest name that Kafka takes.
 const MaxTopicName = 249
 

@@ -25,7 +25,7 @@ var eventSource = entry.Kind[eventSourceModel, bundle.EventSource]{
 	Attributes: map[string]schema.Attribute{
 		"name":      resources.NamePart("The source's name."),
 		"topic":     schema.StringAttribute{Required: true, Description: "The real topic. Subscribers never see this name."},
-		"direction": schema.StringAttribute{Required: true, Description: "What subscribers do: `consume`."},
+		"direction": schema.StringAttribute{Required: true, Description: "What subscribers do: `consume` or `produce`."},
 		"format": schema.StringAttribute{
 			Description: "`json`, or by default `unknown`, which allows no control on values.",
 			Optional:    true, Computed: true, Default: stringdefault.StaticString(string(record.FormatUnknown)),

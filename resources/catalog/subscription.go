@@ -71,7 +71,7 @@ type subscriptionModel struct {
 }
 
 var subscription = entry.Kind[subscriptionModel, bundle.Subscription]{
-	Description: "Lets an application read an option. Its id is `<application>/<alias>`.",
+	Description: "Lets an application use an option. Its id is `<application>/<alias>`.",
 	Attributes: map[string]schema.Attribute{
 		"application": applicationAttribute,
 		"option":      optionAttribute,

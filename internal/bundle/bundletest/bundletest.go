@@ -69,6 +69,13 @@ func (b *Bundle) Offer(alias, topic, schema string, controls bundle.Controls) {
 	b.Put(alias, bundle.Option{EventSource: alias, State: bundle.Published, Controls: controls})
 }
 
+// OfferForWriting publishes a topic for subscribers to produce to.
+func (b *Bundle) OfferForWriting(alias, topic string) {
+	b.t.Helper()
+	b.Put(alias, bundle.EventSource{Topic: topic, Direction: bundle.Produce, Format: record.FormatUnknown})
+	b.Put(alias, bundle.Option{EventSource: alias, State: bundle.Published})
+}
+
 // Subscribe creates an application with subscriptions, and returns its user name and password.
 func (b *Bundle) Subscribe(application string, aliases ...string) (username, secret string) {
 	b.t.Helper()
