@@ -156,6 +156,8 @@ func (a *adapter[M]) Read(ctx context.Context, req resource.ReadRequest, resp *r
 
 func (a *adapter[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	identify(ctx, req.State, resp.Identity, &resp.Diagnostics)
+	// Only a plan needs this, and Terraform rewrites its whole state after every resource.
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, replacesKey, nil)...)
 	prior, planned := a.decode(ctx, req.State.Raw, &resp.Diagnostics), a.decode(ctx, req.Plan.Raw, &resp.Diagnostics)
 	a.run(ctx, updating, &resp.Diagnostics, func(ctx context.Context, op *Op) error {
 		op.config = &req.Config
