@@ -175,7 +175,7 @@ func (r *fetchRound) control(view *policy.View, partition *kmsg.FetchResponseTop
 	result, err := view.Pipeline.Rewrite(fetched, position.to, budget)
 	switch {
 	case err != nil:
-		r.log.Error("records cannot be served", "module", "records", "option", view.Alias, "partition", partition.Partition, "error", err)
+		r.logs.records.Error("records cannot be served", "option", view.Alias, "partition", partition.Partition, "error", err)
 		partition.ErrorCode, r.hasNews = kerr.CorruptMessage.Code, true
 	case len(result.Batches) > 0:
 		partition.RecordBatches, r.hasNews = result.Batches, true

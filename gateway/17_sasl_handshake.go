@@ -22,9 +22,6 @@ func saslHandshake(s *session, request *kmsg.SASLHandshakeRequest) (*kmsg.SASLHa
 	case !slices.Contains(signin.Mechanisms, request.Mechanism):
 		response.ErrorCode = kerr.UnsupportedSaslMechanism.Code
 		return response, lastWords{errors.New("the SASL mechanism is not supported")}
-	case s.application != nil:
-		response.ErrorCode = kerr.IllegalSaslState.Code
-		return response, lastWords{errors.New("a subscriber's sign-in does not expire, and cannot be repeated")}
 	}
 	s.login = &login{mechanism: request.Mechanism}
 	return response, nil

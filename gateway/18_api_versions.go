@@ -39,7 +39,7 @@ func unsupportedAPIVersions(s *session, f *frame) error {
 		return err
 	}
 	ours := apis[kmsg.ApiVersions]
-	return respond(s.socket, f.correlationID, &kmsg.ApiVersionsResponse{
+	return f.respond(s.socket, &kmsg.ApiVersionsResponse{
 		ErrorCode: kerr.UnsupportedVersion.Code,
 		ApiKeys:   []kmsg.ApiVersionsResponseApiKey{{ApiKey: f.key, MinVersion: ours.min, MaxVersion: ours.max}},
 	})

@@ -19,111 +19,129 @@ import (
 
 const failedSignInDelay = 250 * time.Millisecond
 
-// login is a SASL exchange under way. Its user is only a claim.
+// login is a SASL exchange under way.
 type login struct {
 	mechanism string
-	rounds    int
-	user      string
-	// Set for an application, whose password the gateway checks itself.
-	verify      signin.Exchange
-	application *policy.Application
+	messages  int
+	// claim becomes the session's identity only when the exchange has succeeded.
+	claim identity
+	// step answers a message. It is chosen at the first, which names the user.
+	step func(*kmsg.SASLAuthenticateRequest) (*kmsg.SASLAuthenticateResponse, error)
 }
 
 // refusal is a failed sign-in whose reason the client may read.
 type refusal struct{ error }
 
-func saslAuthenticate(s *session, request *kmsg.SASLAuthenticateRequest) (*kmsg.SASLAuthenticateResponse, error) {
-	if s.login == nil {
+func saslAuthenticate(s *session, request *kmsg.SASLAuthenticateRequest) (response *kmsg.SASLAuthenticateResponse, err error) {
+	l := s.login
+	if l == nil {
 		return &kmsg.SASLAuthenticateResponse{ErrorCode: kerr.IllegalSaslState.Code}, lastWords{errors.New("sent without a handshake")}
 	}
-	response, err := s.loginStep(request)
+	if l.messages++; l.step == nil {
+		err = s.beginLogin(request.SASLAuthBytes)
+	}
+	if err == nil {
+		response, err = l.step(request)
+	}
 	if _, refused := errors.AsType[refusal](err); refused {
+		s.metrics.failedSignIns.Inc()
 		_ = poll.Sleep(s.ctx, failedSignInDelay)
 		response = &kmsg.SASLAuthenticateResponse{ErrorCode: kerr.SaslAuthenticationFailed.Code, ErrorMessage: new("Authentication failed: " + err.Error())}
 		// The claimed name is not logged: people type passwords there.
 		return response, lastWords{fmt.Errorf("sign-in refused: %w", err)}
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || !signin.Succeeded(l.mechanism, l.messages, response.SASLAuthBytes) {
+		return response, err
 	}
-	if s.login.rounds++; s.login.rounds < signin.Rounds(s.login.mechanism) {
-		return response, nil
-	}
-	return response, s.admit()
+	s.login = nil
+	return response, s.admit(l.claim)
 }
 
-func (s *session) loginStep(request *kmsg.SASLAuthenticateRequest) (*kmsg.SASLAuthenticateResponse, error) {
-	if s.login.rounds == 0 {
-		if err := s.beginLogin(request.SASLAuthBytes); err != nil {
-			return nil, err
-		}
+// beginLogin decides who checks the client's proof.
+func (s *session) beginLogin(first []byte) error {
+	user, err := signin.Username(s.login.mechanism, first)
+	if err != nil {
+		return refusal{err}
 	}
-	if s.login.verify != nil {
-		reply, err := s.login.verify(request.SASLAuthBytes)
-		if err != nil {
+	name, claimsApplication := strings.CutPrefix(user, bundle.ApplicationUserPrefix)
+	current := s.policies.Current()
+	switch {
+	case s.login.mechanism == kafka.OAuthBearer && s.acceptToken(current, first):
+		return outdated(current)
+	case s.login.mechanism != kafka.OAuthBearer && claimsApplication:
+		s.checkPassword(current, name)
+		return outdated(current)
+	case claimsApplication || s.application != nil:
+		// Rules must not take it for an application, and a subscriber's connection to the broker is the gateway's own.
+		return refusal{signin.ErrRefused}
+	}
+	return s.relayLogin(user)
+}
+
+func (s *session) checkPassword(current *policy.Policy, name string) {
+	l, verifier := s.login, signin.Decoy(current.BundleID, name)
+	if application := current.Application(name); application != nil && application.Verifier != nil {
+		l.claim, verifier = subscriberIdentity(application, guardrail.AuthType(l.mechanism)), *application.Verifier
+	}
+	exchange := signin.Verify(l.mechanism, verifier)
+	l.step = func(request *kmsg.SASLAuthenticateRequest) (*kmsg.SASLAuthenticateResponse, error) {
+		reply, err := exchange.Step(request.SASLAuthBytes)
+		if l.claim.password = exchange.Proven; err != nil {
 			return nil, refusal{err}
 		}
 		return &kmsg.SASLAuthenticateResponse{SASLAuthBytes: reply}, nil
 	}
-	response, err := request.RequestWith(s.ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	if err := kafka.Error(response.ErrorCode, response.ErrorMessage); err != nil {
-		return nil, refusal{err}
-	}
-	return response, nil
 }
 
-// beginLogin decides, by the user's name, who checks the password.
-func (s *session) beginLogin(first []byte) (err error) {
-	if s.login.user, err = signin.Username(s.login.mechanism, first); err != nil {
-		return refusal{err}
+// acceptToken reports whether the token is a valid one of an application. Any other
+// goes to the broker, so that a refusal does not tell which subjects are applications.
+func (s *session) acceptToken(current *policy.Policy, first []byte) bool {
+	token, err := signin.ParseToken(first)
+	declared := bundle.Identity{Proof: bundle.ByToken, Subject: bundle.Subject{Issuer: token.Issuer, Subject: token.Subject}}
+	application := current.ApplicationOf(declared)
+	if err != nil || application == nil {
+		return false
 	}
-	if s.principal != "" && s.login.user != s.principal {
-		return refusal{errors.New("a connection cannot change its user")}
+	expiry, err := s.issuers.Verify(s.ctx, token)
+	if err != nil {
+		s.logs.session.Warn("an application's token is not valid", "application", application.Name, "reason", err)
+		return false
 	}
+	l := s.login
+	l.claim = subscriberIdentity(application, guardrail.AuthType(l.mechanism))
+	l.claim.declared, l.claim.expiry = declared, expiry
+	l.step = func(*kmsg.SASLAuthenticateRequest) (*kmsg.SASLAuthenticateResponse, error) {
+		return &kmsg.SASLAuthenticateResponse{SessionLifetimeMillis: max(time.Until(expiry).Milliseconds(), 1)}, nil
+	}
+	return true
+}
 
-	if name, isApplication := strings.CutPrefix(s.login.user, bundle.ApplicationUserPrefix); isApplication {
-		current := s.policies.Current()
-		if current.Outdated != nil {
-			// Not a refusal, which clients would not retry.
-			return fmt.Errorf("subscribers are not being served: %w", current.Outdated)
+// relayLogin leaves the exchange to the broker, on a connection that has nothing of the gateway's identity.
+func (s *session) relayLogin(user string) error {
+	l := s.login
+	l.claim = identity{principal: user, authType: guardrail.AuthType(l.mechanism)}
+	l.step = func(request *kmsg.SASLAuthenticateRequest) (*kmsg.SASLAuthenticateResponse, error) {
+		response, err := request.RequestWith(s.ctx, s)
+		if err != nil {
+			return nil, err
 		}
-		verifier := signin.Decoy(current.BundleID, name)
-		if s.login.application = current.Application(name); s.login.application != nil {
-			verifier = s.login.application.Verifier
-		}
-		s.login.verify = signin.Verify(s.login.mechanism, verifier)
-		return nil
+		return response, l.brokerRefusal(kafka.Error(response.ErrorCode, response.ErrorMessage))
 	}
-
 	if s.upstream == nil {
 		if err := s.connect(s.kafka.WithoutIdentity()); err != nil {
 			return err
 		}
 	}
-	err = s.upstream.Handshake(s.ctx, s.login.mechanism)
-	if _, answered := errors.AsType[*kerr.Error](err); answered {
-		return refusal{err}
-	}
-	return err
+	return l.brokerRefusal(s.upstream.Handshake(s.ctx, l.mechanism))
 }
 
-// admit turns a claim that has been proven into the session's identity.
-func (s *session) admit() error {
-	proven := s.login
-	if proven.verify != nil {
-		if proven.application == nil {
-			return signin.ErrRefused
-		}
-		if err := s.connect(s.kafka); err != nil {
-			return err
-		}
-		if err := s.upstream.SignIn(s.ctx); err != nil {
-			return fmt.Errorf("the gateway cannot sign in at the broker: %w", err)
-		}
+func (l *login) brokerRefusal(err error) error {
+	_, answered := errors.AsType[*kerr.Error](err)
+	switch {
+	case !answered:
+		return err
+	case l.mechanism == kafka.OAuthBearer:
+		return refusal{fmt.Errorf("the token is no valid one of an application (check its issuer, subject, audience and expiry), and the broker says: %w", err)}
 	}
-	s.login, s.principal, s.authType, s.application = nil, proven.user, guardrail.AuthType(proven.mechanism), proven.application
-	return s.socket.SetDeadline(time.Time{})
+	return refusal{err}
 }

@@ -6,9 +6,11 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-// serveAdmin answers health checks. It starts last, so the gateway is ready once it answers.
+// serveAdmin answers health checks and metrics. It starts last, so the gateway is ready once it answers.
 func (g *gateway) serveAdmin(address string) error {
 	if address == "" {
 		return nil
@@ -19,6 +21,7 @@ func (g *gateway) serveAdmin(address string) error {
 	}
 
 	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.HandlerFor(g.metrics.registry, promhttp.HandlerOpts{}))
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		switch {

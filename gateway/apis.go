@@ -111,6 +111,6 @@ func decoded[Request kmsg.Request, Response kmsg.Response](handle func(*session,
 			return err
 		}
 		response.SetVersion(f.version)
-		return errors.Join(err, respond(s.socket, f.correlationID, response))
+		return errors.Join(err, f.respond(s.socket, response))
 	}
 }

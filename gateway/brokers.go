@@ -58,20 +58,20 @@ func (b *brokers) disguise(id int32, host *string, port *int32) error {
 		*host, *port = "", -1
 		return nil
 	}
-	ours, err := b.ports.port(id)
+	route, err := b.ports.route(id)
 	if err != nil {
 		return err
 	}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if _, known := b.addresses[id]; !known {
-		if err := b.listen(hostPort(b.ports.bindHost, ours), id); err != nil {
+	if _, known := b.addresses[id]; !known && route.listen != "" {
+		if err := b.listen(route.listen, id); err != nil {
 			return err
 		}
 	}
 	b.addresses[id] = hostPort(*host, *port)
-	*host, *port = b.ports.advertisedHost, ours
+	*host, *port = route.host, route.port
 	return nil
 }
 
@@ -131,9 +131,11 @@ func reach[T any](b *brokers, node *int32, try func(id int32, address string) (T
 	err = errors.New("the cluster lists no broker")
 	for _, id := range b.candidates(*node) {
 		b.mu.Lock()
-		address := b.addresses[id]
+		address, known := b.addresses[id]
 		b.mu.Unlock()
-		if result, err = try(id, address); err == nil {
+		if !known {
+			err = fmt.Errorf("the cluster has no broker %d", id)
+		} else if result, err = try(id, address); err == nil {
 			*node = id
 			return result, nil
 		}

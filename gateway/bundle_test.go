@@ -98,6 +98,13 @@ func TestWrongSettingsFailAtStart(t *testing.T) {
 		"write host:port":                  {"--bundle", path, "--listen", "9192"},
 		"broker 0 has no port":             {"--bundle", path, "--first-broker-id", "1000"},
 		"--keys-dir must be a folder":      {"--bundle", path, "--keys-dir", path},
+		"one of bundle, gateway":           {"--bundle", path, "--log-level", "bundel=debug"},
+		"needs --tls-cert-file":            {"--bundle", path, "--sni-domain", "kafka.example"},
+		"TLS needs both":                   {"--bundle", path, "--tls-ca-file", path},
+		"need each other":                  {"--bundle", path, "--oauth-issuers", "a=https://issuer.example/keys"},
+		"with https":                       {"--bundle", path, "--oauth-audience", "a", "--oauth-issuers", "a=http://issuer.example/keys"},
+		"any port in --advertised-port":    {"--bundle", path, "--advertised-host", "kafka.example:9092"},
+		"unknown flag":                     {"--kafka-sasl-password", "x"},
 		"use debug, info":                  {"--bundle", path, "--log-level", "loud"},
 	} {
 		if _, err := testbed.StartGateway(t.Context(), acctest.GatewayBinary(t), cluster.Env(), args...); err == nil || !strings.Contains(err.Error(), want) {

@@ -16,7 +16,7 @@ import (
 )
 
 func TestEveryRequestOnKafka(t *testing.T) {
-	w := newWorld(t, acctest.Kafka(t))
+	w := newWorld(t, acctest.Kafka(t), withProduceOption)
 	// The walk compares answers, so the group coordinator must not come up halfway.
 	w.write(claim(0))
 	w.consume(w.through(w.subscriber, kgo.ConsumeTopics(alias), kgo.ConsumerGroup("warm-up")), 1)

@@ -42,6 +42,8 @@ type world struct {
 	gateway    *testbed.Gateway
 	topic      string
 	subscriber testbed.Account
+	// A setUp may add to what the gateway starts with.
+	env, args []string
 }
 
 // newWorld calls each setUp on the bundle before the gateway starts.
@@ -56,8 +58,12 @@ func newWorld(t *testing.T, cluster *testbed.Kafka, setUp ...func(*world)) *worl
 	for _, change := range setUp {
 		change(w)
 	}
-	w.gateway = acctest.Gateway(t, cluster.Env(), "--bundle", w.bundle.Path)
+	w.gateway = w.startGateway()
 	return w
+}
+
+func (w *world) startGateway() *testbed.Gateway {
+	return acctest.Gateway(w.t, append(w.kafka.Env(), w.env...), append(w.args, "--bundle", w.bundle.Path)...)
 }
 
 func embeddedWorld(t *testing.T, setUp ...func(*world)) *world {
@@ -130,8 +136,14 @@ func (w *world) dial(account testbed.Account) (*kafka.Conn, error) {
 	if account.Username != "" {
 		config.SASL = scram.Auth{User: account.Username, Pass: account.Password}.AsSha512Mechanism()
 	}
+	return w.dialWith(config)
+}
+
+func (w *world) dialWith(config kafka.Config) (*kafka.Conn, error) {
 	conn, err := config.Dial(w.ctx, w.gateway.Address)
-	w.check(err)
+	if err != nil {
+		return nil, err
+	}
 	w.t.Cleanup(func() { _ = conn.Close() })
 	return conn, conn.SignIn(w.ctx)
 }
@@ -141,6 +153,15 @@ func (w *world) connect(account testbed.Account) *kafka.Conn {
 	conn, err := w.dial(account)
 	w.check(err)
 	return conn
+}
+
+// serves reports whether a connection, which may have failed, can read the alias.
+func (w *world) serves(conn *kafka.Conn, err error) bool {
+	if err != nil {
+		return false
+	}
+	response, err := fetchOf(alias, 0, 0).RequestWith(w.ctx, conn)
+	return err == nil && response.Topics[0].Partitions[0].ErrorCode == 0
 }
 
 func fetchOf(topic string, offset int64, wait time.Duration) *kmsg.FetchRequest {

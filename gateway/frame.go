@@ -38,6 +38,7 @@ type frame struct {
 	headerSize int
 	// unanswered is set on a Produce with acks=0.
 	unanswered bool
+	meter      meter
 }
 
 func (s *session) peekFrame() (*frame, error) {
@@ -46,7 +47,7 @@ func (s *session) peekFrame() (*frame, error) {
 		return nil, err
 	}
 	size, limit := lengthSize+int64(binary.BigEndian.Uint32(length)), int64(maxFrame)
-	if s.principal == "" {
+	if s.principal == "" && s.certificate == nil && !s.allowAnonymous {
 		limit = maxSignInFrame
 	}
 	if size < fixedSize || size > limit {
@@ -96,16 +97,17 @@ func (s *session) decode(f *frame) error {
 	return nil
 }
 
-// respond writes a response at the version that it has.
-func respond(to io.Writer, correlationID int32, response kmsg.Response) error {
+// respond writes the frame's response, at the version that the response has.
+func (f *frame) respond(to io.Writer, response kmsg.Response) error {
 	buffer := borrowBuffer()
 	defer returnBuffer(buffer)
-	out := kbin.AppendInt32(kbin.AppendInt32(*buffer, 0), correlationID)
+	out := kbin.AppendInt32(kbin.AppendInt32(*buffer, 0), f.correlationID)
 	if kafka.HasHeaderTags(response) {
 		out = append(out, 0)
 	}
 	*buffer = response.AppendTo(out)
 	binary.BigEndian.PutUint32(*buffer, uint32(len(*buffer)-lengthSize))
-	_, err := to.Write(*buffer)
+	n, err := to.Write(*buffer)
+	f.meter.answered(n)
 	return err
 }

@@ -2,9 +2,9 @@ package gateway
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"sync"
 	"time"
@@ -12,10 +12,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"sluice.local/terraform-provider-sluice/gateway/policy"
+	"sluice.local/terraform-provider-sluice/gateway/signin"
 	"sluice.local/terraform-provider-sluice/internal/bundle"
 	"sluice.local/terraform-provider-sluice/internal/kafka"
 	"sluice.local/terraform-provider-sluice/internal/poll"
-	"sluice.local/terraform-provider-sluice/internal/setting"
 )
 
 const (
@@ -23,30 +23,16 @@ const (
 	acceptPause  = 100 * time.Millisecond
 )
 
-// Options are the gateway's settings.
-type Options struct {
-	// Listen is where clients bootstrap. Broker N is served on its port + 1 + N - FirstBrokerID.
-	Listen        string
-	FirstBrokerID int32
-	// AdvertisedHost is what clients are told to dial. By default it is Listen's host.
-	AdvertisedHost string
-	// AllowPlaintext lets Listen be an address other than loopback.
-	AllowPlaintext bool
-	// Admin is where /healthz and /readyz are served, if anywhere.
-	Admin   string
-	KeysDir string
-
-	Kafka  kafka.Config
-	Bundle setting.Values
-	Log    *slog.Logger
-}
-
 type gateway struct {
-	log      *slog.Logger
-	kafka    kafka.Config
-	client   *kgo.Client // signed in as the gateway
-	policies *policy.Follower
-	brokers  *brokers
+	logs           logs
+	kafka          kafka.Config
+	client         *kgo.Client // signed in as the gateway
+	policies       *policy.Follower
+	brokers        *brokers
+	metrics        *metrics
+	tls            *tls.Config // nil for plaintext
+	issuers        signin.Issuers
+	allowAnonymous bool
 
 	accepting context.Context // ends when the gateway starts to drain
 	serving   context.Context // ends when it gives up on what is in flight
@@ -55,26 +41,22 @@ type gateway struct {
 
 // Run serves until ctx ends, then answers the requests in flight and returns.
 func Run(ctx context.Context, options Options) error {
-	ports, err := newPortMap(options)
-	if err != nil {
-		return err
-	}
-	client, err := options.Kafka.Connect(ctx)
+	g := &gateway{logs: options.logs, kafka: options.kafka, issuers: options.issuers, tls: options.tls, allowAnonymous: options.allowAnonymous}
+	client, err := options.kafka.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	store, err := bundle.Open(options.Bundle, func() (kafka.Config, *kgo.Client, error) { return options.Kafka, client, nil })
+	store, err := bundle.Open(options.bundle, func() (kafka.Config, *kgo.Client, error) { return options.kafka, client, nil })
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	policies, err := policy.Load(ctx, store, policy.Keys(options.KeysDir), options.Log.With("module", "bundle"))
-	if err != nil {
+	if g.policies, err = policy.Load(ctx, store, policy.Keys(options.keysDir), g.logs.bundle); err != nil {
 		return err
 	}
+	g.client, g.metrics = client, newMetrics(g.policies)
 
-	g := &gateway{log: options.Log, kafka: options.Kafka, client: client, policies: policies}
 	var stopAccepting, stopServing context.CancelFunc
 	g.accepting, stopAccepting = context.WithCancel(ctx)
 	g.serving, stopServing = context.WithCancel(context.WithoutCancel(ctx))
@@ -87,16 +69,16 @@ func Run(ctx context.Context, options Options) error {
 	}()
 
 	// Revocations keep arriving while requests drain.
-	go policies.Follow(g.serving)
-	g.brokers = newBrokers(options.Kafka, client, ports, g.listen)
-	if err := errors.Join(g.brokers.discover(ctx), g.listen(options.Listen, anyBroker)); err != nil {
+	go g.policies.Follow(g.serving)
+	g.brokers = newBrokers(options.kafka, client, options.ports, g.listen)
+	if err := errors.Join(g.brokers.discover(ctx), g.listen(options.ports.listen, anyBroker)); err != nil {
 		return err
 	}
-	g.running.Go(func() { g.brokers.watch(g.accepting, g.log) })
-	if err := g.serveAdmin(options.Admin); err != nil {
+	g.running.Go(func() { g.brokers.watch(g.accepting, g.logs.gateway) })
+	if err := g.serveAdmin(options.admin); err != nil {
 		return err
 	}
-	g.log.Info("serving", "listen", options.Listen, "admin", options.Admin)
+	g.logs.gateway.Info("serving", "listen", options.ports.listen, "admin", options.admin)
 	<-ctx.Done()
 	return nil
 }
@@ -113,7 +95,7 @@ func (g *gateway) listen(address string, node int32) error {
 			if conn, err := listener.Accept(); err == nil {
 				g.running.Go(func() { g.serve(conn, node) })
 			} else if !errors.Is(err, net.ErrClosed) {
-				g.log.Error("cannot accept a connection", "error", err)
+				g.logs.gateway.Error("cannot accept a connection", "error", err)
 				_ = poll.Sleep(g.accepting, acceptPause)
 			}
 		}

@@ -44,7 +44,7 @@ func (g guard[Item, Result]) run(s *session, items []Item) ([]Result, error) {
 	if policies.GuardsTopics() {
 		var err error
 		if situation.Defaults, err = topicconfig.ReadDefaults(s.ctx, s.client); err != nil {
-			s.log.Warn("requests that rely on a guarded default are refused", "module", "guardrail", "error", err)
+			s.logs.guardrail.Warn("requests that rely on a guarded default are refused", "error", err)
 		}
 	}
 	mentions := map[resourceKey]int{}
@@ -122,7 +122,7 @@ func (g guard[Item, Result]) refuse(items []Item, refusals map[resourceKey]strin
 // audit logs each violation with who caused it.
 func (s *session) audit(level slog.Level, api kmsg.Key, request guardrail.Request, verdict guardrail.Verdict) {
 	for _, violation := range verdict {
-		s.log.Log(s.ctx, level, "guardrail violated", "module", "guardrail",
+		s.logs.guardrail.Log(s.ctx, level, "guardrail violated",
 			"policy", violation.Policy, "action", violation.Action, "violation", violation.Message, "override", violation.Replacement,
 			"request", api.Name(), "resource", request.Subject(), "principal", s.principal, "from", s.socket.RemoteAddr().String())
 	}

@@ -20,6 +20,13 @@ import (
 	"sluice.local/terraform-provider-sluice/internal/testbed"
 )
 
+const inbox = "claims.inbox"
+
+func withProduceOption(w *world) {
+	w.bundle.OfferForWriting(inbox, w.topic)
+	w.bundle.Put("analytics/"+inbox, bundle.Subscription{Pair: bundle.NewPair("analytics", inbox)})
+}
+
 // fill names the topic, and a group, wherever a request has room for one.
 func fill(value reflect.Value, field, topic string) {
 	if defaulter, ok := value.Addr().Interface().(interface{ Default() }); ok && field != "" {
@@ -94,7 +101,9 @@ func (w *world) walk(account testbed.Account, topic string) (received []byte, an
 	return all.Bytes(), slices.Compact(answered)
 }
 
-func TestEveryRequestOnEmbeddedKafka(t *testing.T) { testEveryRequest(embeddedWorld(t)) }
+func TestEveryRequestOnEmbeddedKafka(t *testing.T) {
+	testEveryRequest(embeddedWorld(t, withProduceOption))
+}
 
 func testEveryRequest(w *world) {
 	w.write(claim(1))
@@ -115,6 +124,11 @@ func testEveryRequest(w *world) {
 	if !slices.Equal(answered, want) || !bytes.Contains(received, []byte(redacted(1))) {
 		w.t.Errorf("a subscriber got answers to %v, want %v and the record", answered, want)
 	}
+	written, _ := w.walk(w.subscriber, inbox)
+	if bytes.Contains(written, []byte(redacted(1))) {
+		w.t.Error("a subscriber read through its produce option")
+	}
+	received = append(received, written...)
 	for _, secret := range append(secrets, w.topic) {
 		if bytes.Contains(received, []byte(secret)) {
 			w.t.Errorf("a subscriber received %q", secret)
@@ -164,6 +178,27 @@ func TestAListingShowsAliasesOnly(t *testing.T) {
 	}
 }
 
+func TestEachOptionOnATopicGoesOneWay(t *testing.T) {
+	w := embeddedWorld(t, withProduceOption)
+	client := w.through(w.subscriber, kgo.ConsumeTopics(alias))
+	w.check(client.ProduceSync(w.ctx, &kgo.Record{Topic: inbox, Value: []byte(claim(1))}).FirstErr())
+	if err := client.ProduceSync(w.ctx, &kgo.Record{Topic: alias, Value: []byte(claim(2))}).FirstErr(); !errors.Is(err, kerr.TopicAuthorizationFailed) {
+		t.Errorf("writing the consume option: %v", err)
+	}
+	if got := w.fetch(w.connect(w.subscriber), fetchOf(inbox, 0, 0)); got.ErrorCode != kerr.TopicAuthorizationFailed.Code {
+		t.Errorf("reading the produce option: %+v", got)
+	}
+	silent := w.through(w.subscriber, kgo.RequiredAcks(kgo.NoAck()), kgo.DisableIdempotentWrite())
+	w.check(silent.ProduceSync(w.ctx, &kgo.Record{Topic: inbox, Value: []byte(claim(3))}).FirstErr())
+	if got := w.consume(client, 2); !slices.Equal(got, []string{redacted(1), redacted(3)}) {
+		t.Errorf("got %q", got)
+	}
+	topics, err := kadm.NewClient(client).ListTopics(w.ctx)
+	if err != nil || len(topics) != 2 || topics[alias].ID == topics[inbox].ID {
+		t.Errorf("the subscriber sees %v (%v), want two topics with two ids", topics, err)
+	}
+}
+
 func TestApplicationsShareNoGroup(t *testing.T) {
 	var other testbed.Account
 	w := embeddedWorld(t, func(w *world) { other.Username, other.Password = w.bundle.Subscribe("billing", alias) })
@@ -174,6 +209,9 @@ func TestApplicationsShareNoGroup(t *testing.T) {
 			t.Errorf("%s read %s", account.Username, got)
 		}
 		w.check(consumer.CommitUncommittedOffsets(w.ctx))
+		if groups, err := kadm.NewClient(consumer).ListGroups(w.ctx); err != nil || !slices.Equal(groups.Groups(), []string{"readers"}) {
+			t.Errorf("%s lists the groups %v (%v)", account.Username, groups.Groups(), err)
+		}
 		consumer.Close()
 	}
 	readsFromTheStart(w.subscriber)
@@ -183,10 +221,7 @@ func TestApplicationsShareNoGroup(t *testing.T) {
 	w.bundle.Delete("billing/"+alias, bundle.Subscription{})
 	w.bundle.Delete("billing", bundle.Application{})
 	other.Username, other.Password = w.bundle.Subscribe("billing", alias)
-	w.eventually("the new application can read", func() bool {
-		conn, err := w.dial(other)
-		return err == nil && w.fetch(conn, fetchOf(alias, 0, 0)).ErrorCode == 0
-	})
+	w.eventually("the new application can read", func() bool { return w.serves(w.dial(other)) })
 	if _, err := old.Request(w.ctx, fetchOf(alias, 0, 0)); err == nil {
 		t.Error("the old application's connection is still served")
 	}

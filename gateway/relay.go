@@ -29,7 +29,7 @@ type relay struct {
 
 // expectation is a response that the broker owes.
 type expectation struct {
-	correlationID int32
+	*frame
 	// response and rewrite are set if it must be decoded on its way.
 	response kmsg.Response
 	rewrite  func() error
@@ -49,7 +49,7 @@ func (s *session) relayFrame(f *frame, response kmsg.Response, rewrite func() er
 		return err
 	}
 	s.relay.inFlight.Add(1)
-	s.relay.expected <- expectation{f.correlationID, response, rewrite}
+	s.relay.expected <- expectation{f, response, rewrite}
 	return nil
 }
 
@@ -106,6 +106,7 @@ func (e expectation) deliver(client net.Conn, broker *kafka.Conn) error {
 	}
 	if e.response == nil {
 		head := kbin.AppendInt32(kbin.AppendInt32(make([]byte, 0, 8), int32(size+4)), e.correlationID)
+		defer e.meter.answered(len(head) + size)
 		return stream(client, head, broker.Conn, size)
 	}
 	if err := broker.ReadResponseBody(size, e.response); err != nil {
@@ -114,7 +115,7 @@ func (e expectation) deliver(client net.Conn, broker *kafka.Conn) error {
 	if err := e.rewrite(); err != nil {
 		return err
 	}
-	return respond(client, e.correlationID, e.response)
+	return e.respond(client, e.response)
 }
 
 // awaitRelay waits until the session has both sockets to itself.

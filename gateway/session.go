@@ -3,6 +3,7 @@ package gateway
 import (
 	"bufio"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"sluice.local/terraform-provider-sluice/gateway/policy"
 	"sluice.local/terraform-provider-sluice/internal/guardrail"
 	"sluice.local/terraform-provider-sluice/internal/kafka"
 )
@@ -35,17 +35,18 @@ type session struct {
 	relay    *relay      // nil until a request is relayed
 	clientID string
 
-	login *login // set from a SASL handshake until its exchange ends
-	// The rest is set once the client has signed in.
-	principal   string
-	authType    string
-	application *policy.Application // as it was then; nil for a relayed client
-	fetcher     fetcher
-	members     map[groupMember]*membership
+	certificate *x509.Certificate // the client's, if it sent one
+	login       *login            // set from a SASL handshake until its exchange ends
+	identity
+
+	fetcher fetcher
+	members map[groupMember]*membership
 }
 
 func (g *gateway) serve(socket net.Conn, node int32) {
-	s := &session{gateway: g, socket: socket, in: bufio.NewReaderSize(socket, headSize), node: node}
+	g.metrics.connections.Inc()
+	defer g.metrics.connections.Dec()
+	s := &session{gateway: g, socket: socket, node: node}
 	s.ctx, s.end = context.WithCancel(g.serving)
 	defer s.end()
 	context.AfterFunc(s.ctx, func() { _ = socket.Close() })
@@ -61,7 +62,7 @@ func (g *gateway) serve(socket net.Conn, node int32) {
 	if isHangUp(err) {
 		level = slog.LevelDebug
 	}
-	s.log.Log(s.ctx, level, "connection closed", "module", "session", "from", socket.RemoteAddr().String(), "principal", s.principal, "reason", err)
+	s.logs.session.Log(s.ctx, level, "connection closed", "from", socket.RemoteAddr().String(), "principal", s.principal, "reason", err)
 }
 
 // contain keeps a panic to its own connection.
@@ -84,6 +85,10 @@ func isHangUp(err error) bool {
 }
 
 func (s *session) run() error {
+	if err := s.startTLS(); err != nil {
+		return fmt.Errorf("TLS handshake: %w", err)
+	}
+	s.in = bufio.NewReaderSize(s.socket, headSize)
 	for s.accepting.Err() == nil {
 		f, err := s.peekFrame()
 		if err != nil {
@@ -91,6 +96,7 @@ func (s *session) run() error {
 		}
 		handle, err := s.route(f)
 		if err == nil {
+			f.meter = s.metrics.received(kmsg.Key(f.key), s.caller(), f.size)
 			err = handle(s, f)
 		}
 		if err != nil {
@@ -119,8 +125,11 @@ func (s *session) route(f *frame) (handler, error) {
 		return nil, errors.New("sent in the middle of a sign-in")
 	case api.anyone != nil:
 		return api.anyone, nil
-	case s.principal == "":
-		return nil, errors.New("sent before signing in; configure SASL in the client")
+	}
+	if err := s.requireIdentity(); err != nil {
+		return nil, err
+	}
+	switch {
 	case s.application == nil:
 		return api.relayed, nil
 	case api.subscriber == nil:

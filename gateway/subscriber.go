@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -38,12 +37,12 @@ func subscribed[Request kmsg.Request, Response kmsg.Response](handle func(subscr
 
 func (s *session) asSubscriber() (subscriber, error) {
 	current := s.policies.Current()
-	if current.Outdated != nil {
-		return subscriber{}, fmt.Errorf("subscribers are not being served: %w", current.Outdated)
+	if err := errors.Join(outdated(current), s.expired()); err != nil {
+		return subscriber{}, err
 	}
 	rights := current.Application(s.application.Name)
-	if rights == nil || rights.UID != s.application.UID || !bytes.Equal(rights.Verifier.Salt, s.application.Verifier.Salt) {
-		return subscriber{}, errors.New("the application has been removed, or its password changed")
+	if rights == nil || rights.UID != s.application.UID || !s.stillProves(current, rights) {
+		return subscriber{}, errors.New("the application has been removed, or no longer accepts what it signed in with")
 	}
 	return subscriber{s, rights}, nil
 }

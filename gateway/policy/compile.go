@@ -32,9 +32,17 @@ type compiled[T any] struct {
 func (c *compiler) compile(b *bundle.Bundle) (*Policy, error) {
 	entries := b.Entries()
 	complaints := map[bundle.Key]string{}
-	policy := &Policy{BundleID: b.ID, applications: map[string]*Application{}}
+	policy := &Policy{BundleID: b.ID, Revision: b.Revision, applications: map[string]*Application{}, byIdentity: map[bundle.Identity]*Application{}}
 	for entry, spec := range bundle.All[bundle.Application](b) {
-		policy.applications[entry.Name] = &Application{Name: entry.Name, UID: entry.UID, Verifier: spec.Verifier}
+		application := &Application{Name: entry.Name, UID: entry.UID, Verifier: spec.Verifier}
+		policy.applications[entry.Name] = application
+		for _, identity := range spec.Identities() {
+			if _, taken := policy.byIdentity[identity]; taken {
+				policy.byIdentity[identity], complaints[entry.Key] = nil, "another application declares the same issuer and subject, which now sign in neither"
+			} else {
+				policy.byIdentity[identity] = application
+			}
+		}
 	}
 
 	var err error

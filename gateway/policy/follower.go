@@ -28,7 +28,7 @@ type Follower struct {
 	current  atomic.Pointer[Policy]
 
 	bundle   *bundle.Bundle
-	lastRead time.Time
+	lastRead atomic.Pointer[time.Time]
 }
 
 // Load reads and compiles the bundle.
@@ -40,12 +40,16 @@ func Load(ctx context.Context, store bundle.Store, keys record.Keys, log *slog.L
 	if err != nil {
 		return nil, err
 	}
-	f := &Follower{store: store, log: log, compiler: compiler{keys: keys, log: log}, lastRead: time.Now()}
+	f := &Follower{store: store, log: log, compiler: compiler{keys: keys, log: log}}
+	f.lastRead.Store(new(time.Now()))
 	return f, f.activate(b)
 }
 
 // Current returns the policy in force.
 func (f *Follower) Current() *Policy { return f.current.Load() }
+
+// Age is the time since the policy was last seen to be the latest.
+func (f *Follower) Age() time.Duration { return time.Since(*f.lastRead.Load()) }
 
 // Follow applies changes until ctx ends.
 func (f *Follower) Follow(ctx context.Context) {
@@ -60,7 +64,7 @@ func (f *Follower) Follow(ctx context.Context) {
 			lastFailure = err.Error()
 			f.log.Error("cannot follow the bundle", "store", f.store.String(), "error", err)
 		}
-		if errors.Is(err, bundle.ErrMissing) || errors.Is(err, bundle.ErrReplaced) || time.Since(f.lastRead) > gracePeriod {
+		if errors.Is(err, bundle.ErrMissing) || errors.Is(err, bundle.ErrReplaced) || f.Age() > gracePeriod {
 			f.outdate(err)
 		}
 		_ = poll.Sleep(ctx, retryPause)
@@ -75,7 +79,7 @@ func (f *Follower) refresh(ctx context.Context) error {
 	if err := b.Expect(f.bundle.ID); err != nil {
 		return fmt.Errorf("%w, or restart the gateway to accept the new one", err)
 	}
-	f.lastRead = time.Now()
+	f.lastRead.Store(new(time.Now()))
 	if b != f.bundle || f.compiler.lacksKey || f.Current().Outdated != nil {
 		// The compiler has logged an unreadable guardrail. It must not hold up a revocation.
 		_ = f.activate(b)
@@ -87,15 +91,16 @@ func (f *Follower) activate(b *bundle.Bundle) error {
 	policy, err := f.compiler.compile(b)
 	f.current.Store(policy)
 	if b != f.bundle {
-		f.log.Info("bundle loaded", "store", f.store.String(), "id", b.ID, "applications", len(policy.applications), "guardrails", len(policy.Guardrails))
+		f.log.Info("bundle loaded", "store", f.store.String(), "id", b.ID, "revision", b.Revision, "applications", len(policy.applications), "guardrails", len(policy.Guardrails))
 	}
 	f.bundle = b
 	return err
 }
 
 func (f *Follower) outdate(cause error) {
-	if last := f.Current(); last.Outdated == nil {
-		f.current.Store(&Policy{BundleID: last.BundleID, Guardrails: last.Guardrails, Outdated: cause})
+	if last := *f.Current(); last.Outdated == nil {
+		last.Outdated = cause
+		f.current.Store(&last)
 		f.log.Error("subscribers are not served until the bundle can be read again", "error", cause)
 	}
 }

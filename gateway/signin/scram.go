@@ -9,15 +9,12 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/xdg-go/scram"
+	"sluice.local/terraform-provider-sluice/internal/password"
 )
 
-// scramServer follows RFC 5802. The library's server cannot be used: librdkafka
-// before 2.6.1 repeats its own nonce in front of the issued one, which it refuses.
-type scramServer struct {
-	hash   scram.HashGeneratorFcn
-	stored scram.StoredCredentials
-
+// scramState is the server's side of RFC 5802. The library's server cannot be used: it
+// takes one password, and refuses the repeated nonce of librdkafka before 2.6.1.
+type scramState struct {
 	first       scramFirst
 	nonce       string
 	serverFirst string
@@ -50,44 +47,46 @@ func parseScramFirst(message string) (scramFirst, error) {
 	return scramFirst{header: header, bare: bare, user: unescapeName.Replace(user), nonce: nonce}, nil
 }
 
-func (s *scramServer) step(message []byte) (reply []byte, err error) {
+func (e *Exchange) stepScram(message string) (reply []byte, err error) {
+	s := &e.scram
 	if s.nonce != "" {
-		return s.finish(string(message))
+		return e.finishScram(message)
 	}
-	if s.first, err = parseScramFirst(string(message)); err != nil {
+	if s.first, err = parseScramFirst(message); err != nil {
 		return nil, err
 	}
 	s.nonce = s.first.nonce + rand.Text()
-	s.serverFirst = fmt.Sprintf("r=%s,s=%s,i=%d", s.nonce, encoding.EncodeToString([]byte(s.stored.Salt)), s.stored.Iters)
+	s.serverFirst = fmt.Sprintf("r=%s,s=%s,i=%d", s.nonce, encoding.EncodeToString(e.verifier.Salt), e.verifier.Iterations)
 	return []byte(s.serverFirst), nil
 }
 
-func (s *scramServer) finish(message string) ([]byte, error) {
+func (e *Exchange) finishScram(message string) ([]byte, error) {
+	s, hash := &e.scram, password.Hashes[e.mechanism]
 	match := finalPattern.FindStringSubmatch(message)
 	if match == nil {
 		return nil, ErrMalformed
 	}
 	withoutProof, binding, nonce := match[1], match[2], match[3]
-	clientKey, err := encoding.DecodeString(match[4])
+	proof, err := encoding.DecodeString(match[4])
 	switch {
-	case err != nil, len(clientKey) != s.hash().Size(), binding != encoding.EncodeToString([]byte(s.first.header)):
+	case err != nil, len(proof) != hash().Size(), binding != encoding.EncodeToString([]byte(s.first.header)):
 		return nil, ErrMalformed
 	case nonce != s.nonce && nonce != s.first.nonce+s.nonce:
 		return nil, ErrMalformed
 	}
 
-	transcript := s.first.bare + "," + s.serverFirst + "," + withoutProof
-	subtle.XORBytes(clientKey, clientKey, s.sign(s.stored.StoredKey, transcript))
-	digest := s.hash()
-	digest.Write(clientKey)
-	if !hmac.Equal(digest.Sum(nil), s.stored.StoredKey) {
-		return nil, ErrRefused
+	sign := func(key []byte) []byte {
+		mac := hmac.New(hash, key)
+		mac.Write([]byte(s.first.bare + "," + s.serverFirst + "," + withoutProof))
+		return mac.Sum(nil)
 	}
-	return []byte("v=" + encoding.EncodeToString(s.sign(s.stored.ServerKey, transcript))), nil
-}
-
-func (s *scramServer) sign(key []byte, transcript string) []byte {
-	mac := hmac.New(s.hash, key)
-	mac.Write([]byte(transcript))
-	return mac.Sum(nil)
+	for fingerprint, keys := range e.verifier.Passwords(e.mechanism) {
+		clientKey, digest := sign(keys.Stored), hash()
+		subtle.XORBytes(clientKey, clientKey, proof)
+		if digest.Write(clientKey); hmac.Equal(digest.Sum(nil), keys.Stored) {
+			e.Proven = fingerprint
+			return []byte("v=" + encoding.EncodeToString(sign(keys.Server))), nil
+		}
+	}
+	return nil, ErrRefused
 }

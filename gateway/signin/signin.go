@@ -1,5 +1,5 @@
 // Package signin is the server's side of SASL: it reads who a client claims to
-// be, and checks an application's password against its verifier.
+// be, and checks an application's password, token or certificate.
 package signin
 
 import (
@@ -14,7 +14,7 @@ import (
 )
 
 // Mechanisms are those in which the gateway can read the user's name.
-var Mechanisms = []string{kafka.ScramSHA512, kafka.ScramSHA256, kafka.Plain}
+var Mechanisms = []string{kafka.ScramSHA512, kafka.ScramSHA256, kafka.Plain, kafka.OAuthBearer}
 
 // The ways to fail. None says whether the user exists, or repeats what the client sent.
 var (
@@ -26,37 +26,60 @@ var (
 
 // Username returns the name in a client's first message. It is only a claim until the exchange succeeds.
 func Username(mechanism string, first []byte) (string, error) {
-	if mechanism == kafka.Plain {
+	switch mechanism {
+	case kafka.Plain:
 		user, _, err := parsePlain(first)
 		return user, err
+	case kafka.OAuthBearer:
+		token, err := ParseToken(first)
+		return token.Subject, err
 	}
 	message, err := parseScramFirst(string(first))
 	return message.user, err
 }
 
-// Rounds is how many messages a client sends with the mechanism.
-func Rounds(mechanism string) int {
-	if mechanism == kafka.Plain {
-		return 1
+// Succeeded reports whether a server's reply without an error, to the client's
+// nth message, ends the exchange. SCRAM's first reply has no error either, and
+// OAUTHBEARER refuses a token in a reply that has only a body.
+func Succeeded(mechanism string, n int, reply []byte) bool {
+	switch mechanism {
+	case kafka.Plain:
+		return n == 1
+	case kafka.OAuthBearer:
+		return n == 1 && len(reply) == 0
 	}
-	return 2
+	return n == 2
 }
 
-// Exchange answers a client's messages, one call per round.
-type Exchange func(message []byte) (reply []byte, err error)
+// Exchange checks that a client knows one of a verifier's passwords.
+type Exchange struct {
+	// Proven says which, once the last round has succeeded.
+	Proven password.Fingerprint
 
-// Verify starts an exchange that succeeds only for the verifier's password.
-func Verify(mechanism string, verifier password.Verifier) Exchange {
-	if mechanism != kafka.Plain {
-		return (&scramServer{hash: password.Hashes[mechanism], stored: verifier.Credentials(mechanism)}).step
+	mechanism string
+	verifier  password.Verifier
+	scram     scramState
+}
+
+// Verify starts an exchange in a mechanism with passwords.
+func Verify(mechanism string, verifier password.Verifier) *Exchange {
+	return &Exchange{mechanism: mechanism, verifier: verifier}
+}
+
+// Step answers the client's next message.
+func (e *Exchange) Step(message []byte) (reply []byte, err error) {
+	if e.mechanism != kafka.Plain {
+		return e.stepScram(string(message))
 	}
-	return func(message []byte) ([]byte, error) {
-		_, secret, err := parsePlain(message)
-		if err == nil && !verifier.Matches(secret) {
-			err = ErrRefused
-		}
+	_, secret, err := parsePlain(message)
+	if err != nil {
 		return nil, err
 	}
+	if claimed := e.verifier.Fingerprint(secret); e.verifier.Accepts(claimed) {
+		e.Proven = claimed
+		return nil, nil
+	}
+	return nil, ErrRefused
 }
 
 // Decoy is the verifier of a user that does not exist. No password matches it,

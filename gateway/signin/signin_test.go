@@ -27,16 +27,15 @@ func converse(t *testing.T, mechanism sasl.Mechanism, verifier password.Verifier
 		t.Fatal(err)
 	}
 	server := signin.Verify(mechanism.Name(), verifier)
-	for left := signin.Rounds(mechanism.Name()); left > 0; left-- {
-		if left == 1 {
+	for n, done := 1, false; !done; n++ {
+		if signin.Succeeded(mechanism.Name(), n, nil) {
 			message = []byte(tamper(string(message)))
 		}
-		reply, err := server(message)
+		reply, err := server.Step(message)
 		if err != nil {
 			return err
 		}
-		var done bool
-		if done, message, err = client.Challenge(reply); err != nil || done != (left == 1) {
+		if done, message, err = client.Challenge(reply); err != nil || done != signin.Succeeded(mechanism.Name(), n, reply) || done != verifier.Accepts(server.Proven) {
 			t.Fatalf("%s: the client is done: %t, with %v", mechanism.Name(), done, err)
 		}
 	}
@@ -44,12 +43,17 @@ func converse(t *testing.T, mechanism sasl.Mechanism, verifier password.Verifier
 }
 
 func TestOnlyTheRightPasswordSignsIn(t *testing.T) {
-	verifier, err := password.NewVerifier("right")
+	verifier, err := password.NewVerifier("wrong")
+	for _, next := range []string{"previous", "right"} {
+		if err == nil {
+			verifier, err = verifier.Rotate(next)
+		}
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	unchanged := func(message string) string { return message }
-	for _, mechanism := range mechanisms("app:a", "right") {
+	for _, mechanism := range append(mechanisms("app:a", "right"), mechanisms("app:a", "previous")...) {
 		if err := converse(t, mechanism, verifier, unchanged); err != nil {
 			t.Errorf("%s: %v", mechanism.Name(), err)
 		}
@@ -85,12 +89,13 @@ func TestTheUserNameIsReadAsTheClientMeantIt(t *testing.T) {
 
 func TestAClaimToBeSomeoneElseIsRefused(t *testing.T) {
 	for message, mechanism := range map[string]string{
-		"admin\x00bob\x00secret":        "PLAIN",
-		"\x00\x00secret":                "PLAIN",
-		"n,a=admin,n=bob,r=abc":         "SCRAM-SHA-256",
-		"n,,n=id,r=abc,tokenauth=true":  "SCRAM-SHA-256",
-		"p=tls-unique,,n=bob,r=abc":     "SCRAM-SHA-256",
-		"n,,m=extension,n=bob,r=abcdef": "SCRAM-SHA-256",
+		"admin\x00bob\x00secret":            "PLAIN",
+		"\x00\x00secret":                    "PLAIN",
+		"n,a=admin,n=bob,r=abc":             "SCRAM-SHA-256",
+		"n,,n=id,r=abc,tokenauth=true":      "SCRAM-SHA-256",
+		"n,,\x01auth=Bearer opaque\x01\x01": "OAUTHBEARER",
+		"p=tls-unique,,n=bob,r=abc":         "SCRAM-SHA-256",
+		"n,,m=extension,n=bob,r=abcdef":     "SCRAM-SHA-256",
 	} {
 		if user, err := signin.Username(mechanism, []byte(message)); err == nil {
 			t.Errorf("%q was read as %q", message, user)

@@ -28,7 +28,9 @@ type Header struct {
 // Bundle is a snapshot. One that a Store has returned is never changed.
 type Bundle struct {
 	Header
-	entries map[Key]*Entry
+	// Revision grows with each change: it is a topic's offset, or a file's time in milliseconds.
+	Revision int64
+	entries  map[Key]*Entry
 }
 
 // New returns an empty bundle with a new id.

@@ -50,7 +50,9 @@ func (s *FileStore) Read(ctx context.Context, wait time.Duration) (*Bundle, erro
 		file, err := os.Stat(s.path)
 		if err != nil || s.last == nil || !unchanged(file, s.lastFile) {
 			s.last, err = s.load()
-			s.lastFile = file
+			if s.lastFile = file; err == nil && file != nil {
+				s.last.Revision = file.ModTime().UnixMilli()
+			}
 			return s.last, err
 		}
 		if !time.Now().Before(deadline) {

@@ -76,6 +76,7 @@ func inState(state bundle.State) bundle.Option {
 func TestGrantingIsChecked(t *testing.T) {
 	links := chain(t)
 	rejection := with(approval, func(d *bundle.AccessDecision) { d.Decision = bundle.Rejected })
+	byToken := bundle.Application{OAuth: &bundle.Subject{Issuer: "https://issuer.example", Subject: "billing"}}
 	second := []link{{owner, "raw", bundle.Option{EventSource: "claims", State: bundle.Published}}}
 	for name, test := range map[string]struct {
 		before []link
@@ -91,6 +92,7 @@ func TestGrantingIsChecked(t *testing.T) {
 		"filter on a produce option": {[]link{{owner, "claims", with(source, func(s *bundle.EventSource) { s.Direction = bundle.Produce })}},
 			link{owner, "research", with(option, func(o *bundle.Option) { o.Controls.Records.SchemaFiltering = true })}, "can only have approval", false},
 		"source moved under its option": {links[:2], link{owner, "claims", with(source, func(s *bundle.EventSource) { s.Topic = "payroll" })}, "cannot change", true},
+		"a token's subject twice":       {[]link{{owner, "first", byToken}}, link{requester, "second", byToken}, "already signs in", true},
 		"change by another owner":       {links[:2], link{requester, "research", option}, "only its owner can change it", false},
 		"empty quota":                   {links[:1], link{owner, "research", with(option, func(o *bundle.Option) { o.Controls.Quota = &bundle.Quota{} })}, "limits nothing", false},
 		"approving one's own request":   {links[:4], link{requester, pairName, approval}, "only the owner of", false},

@@ -75,6 +75,7 @@ func (r *topicReader) read(ctx context.Context, wait time.Duration, atLeast int6
 	}
 	if r.snapshot == nil {
 		r.snapshot = r.folded.Clone()
+		r.snapshot.Revision = r.next
 	}
 	return r.snapshot, nil
 }

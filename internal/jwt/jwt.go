@@ -1,5 +1,5 @@
-// Package jwt reads the tokens that this process was itself given. It checks no
-// signature, so it must never be used to authenticate anyone.
+// Package jwt reads what a token claims. It checks no signature, so a claim
+// proves nothing until the token has been verified elsewhere.
 package jwt
 
 import (

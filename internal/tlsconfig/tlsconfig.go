@@ -1,4 +1,4 @@
-// Package tlsconfig builds a client's TLS configuration from PEM settings.
+// Package tlsconfig builds TLS configurations from PEM settings.
 package tlsconfig
 
 import (
@@ -56,6 +56,19 @@ func Client(values setting.Values) (*tls.Config, error) {
 		return nil, fmt.Errorf("%s and %s are not a certificate and its key: %w", cert.label, key.label, err)
 	}
 	config.Certificates = []tls.Certificate{pair}
+	return config, nil
+}
+
+// Server builds a listener's configuration from the same settings. Its CA is that
+// of client certificates, which are optional, but must be trusted if they are sent.
+func Server(values setting.Values) (*tls.Config, error) {
+	config, err := Client(values)
+	if err != nil {
+		return nil, err
+	}
+	if config.ClientCAs, config.RootCAs = config.RootCAs, nil; config.ClientCAs != nil {
+		config.ClientAuth = tls.VerifyClientCertIfGiven
+	}
 	return config, nil
 }
 

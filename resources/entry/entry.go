@@ -29,9 +29,9 @@ type Kind[M any, S bundle.Spec] struct {
 	// Model is Spec's inverse. prior is the state so far, or zero at an import.
 	Model func(name string, spec S, prior M) M
 
-	// Compute, if set, fills in the model's own computed attributes. Secrets wait
-	// until applying, since a plan is made twice.
-	Compute func(model *M, applying bool)
+	// Compute, if set, fills in the model's own computed attributes. prior is nil for
+	// a creation. Secrets wait until applying, since a plan is made twice.
+	Compute func(model, prior *M, applying bool)
 	// Planned, if set, makes further checks on a spec that is about to change.
 	Planned func(ctx context.Context, op *resources.Op, name string, spec S) error
 	// Drifted, if set, finds a drift that the model's attributes cannot show.
@@ -85,7 +85,7 @@ func (k Kind[M, S]) plan(ctx context.Context, op *resources.Op, change resources
 	}
 
 	var stored S
-	name, spec, err := k.specOf(ctx, planned, stored, false)
+	name, spec, err := k.specOf(ctx, op, change.Prior, change.Planned, stored, false)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (k Kind[M, S]) create(ctx context.Context, op *resources.Op, planned *types
 		return err
 	}
 	var stored S
-	name, spec, err := k.specOf(ctx, k.view(planned), stored, true)
+	name, spec, err := k.specOf(ctx, op, nil, planned, stored, true)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (k Kind[M, S]) update(ctx context.Context, op *resources.Op, prior, planned
 		return err
 	}
 	_, stored := bundle.Get[S](session.stored, key.Name)
-	name, spec, err := k.specOf(ctx, k.view(planned), stored, true)
+	name, spec, err := k.specOf(ctx, op, prior, planned, stored, true)
 	if err != nil {
 		return err
 	}
@@ -216,11 +216,16 @@ func (k Kind[M, S]) read(ctx context.Context, op *resources.Op, object *types.Ob
 }
 
 // specOf computes what it can of a planned object, and returns its spec.
-func (k Kind[M, S]) specOf(ctx context.Context, planned view[M], stored S, applying bool) (string, S, error) {
-	model, err := planned.model(ctx)
+func (k Kind[M, S]) specOf(ctx context.Context, op *resources.Op, priorObject, planned *types.Object, stored S, applying bool) (string, S, error) {
+	model, err := k.view(planned).configuredModel(ctx, op)
+	var prior *M
+	if err == nil && priorObject != nil && k.Compute != nil {
+		prior = new(M)
+		*prior, err = k.view(priorObject).model(ctx)
+	}
 	if err == nil && k.Compute != nil {
-		k.Compute(&model, applying)
-		err = planned.setModel(ctx, model)
+		k.Compute(&model, prior, applying)
+		err = k.view(planned).setModel(ctx, model)
 	}
 	if err != nil {
 		return "", stored, err

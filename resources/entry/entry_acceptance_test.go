@@ -143,6 +143,46 @@ func TestDriftIsRepaired(t *testing.T) {
 	f.PlansEmpty()
 }
 
+func TestPasswordsRotateWithAnOverlap(t *testing.T) {
+	f := applied(t)
+	const contact, given = `contact = "first@example.com"`, "a-canary-of-twenty-chars"
+	accepts := func(password string) bool {
+		_, application := bundle.Get[bundle.Application](f.stored(), "analytics")
+		return application.Verifier != nil && application.Verifier.Accepts(application.Verifier.Fingerprint(password))
+	}
+	first := f.Succeeds("output -raw password")
+	f.edit(contact, contact+"\n keep_previous_password = true\n password_version = 2")
+	f.Applies("0 added, 1 changed")
+	second := f.Succeeds("output -raw password")
+	if f.PlansEmpty(); second == first || !accepts(first) || !accepts(second) {
+		t.Fatal("the two generated passwords are not both valid")
+	}
+
+	f.check(f.WriteFile("variables.tf", "variable \"password\" {\n ephemeral = true\n}"))
+	f.edit("password_version = 2", "password_wo = var.password\n password_wo_version = 1")
+	f.Env = append(f.Env, "TF_VAR_password=short")
+	f.Refuses("plan", "16 or more")
+	f.Env = append(f.Env, "TF_VAR_password="+given, "TF_LOG=trace")
+	if output := f.Applies("0 added, 1 changed"); strings.Contains(output+f.text(filepath.Join(f.Dir, "terraform.tfstate")), given) {
+		t.Error("the write-only password is in the log or the state")
+	}
+	f.Env = append(f.Env, "TF_LOG=")
+	if f.PlansEmpty(); accepts(first) || !accepts(second) || !accepts(given) {
+		t.Fatal("the last two passwords are not the valid ones")
+	}
+
+	f.edit("keep_previous_password = true", "")
+	if f.Applies("0 added, 1 changed"); accepts(second) || !accepts(given) {
+		t.Fatal("the overlap has not ended")
+	}
+	f.edit("password_wo = var.password\n password_wo_version = 1", `certificate = { issuer = "CN=CA", subject = "CN=analytics,O=Acme" }`)
+	if f.Applies("0 added, 1 changed"); accepts(given) {
+		t.Error("an application with a certificate has kept its password")
+	}
+	f.PlansEmpty()
+	f.wantAccess(true)
+}
+
 func TestAReplacedApplicationInheritsNothing(t *testing.T) {
 	f := applied(t)
 	f.Succeeds("apply -auto-approve -replace=sluice_application.it")
@@ -220,6 +260,7 @@ func TestMistakesFailAtTheFirstPlan(t *testing.T) {
 		{`{ megabytes_per_second = 0.1 }`, `{ megabytes_per_second = "fast" }`, "must be a number"},
 		{`path = "$.name", `, ``, "path is required"},
 		{`resource "sluice_event_source"`, "provider \"sluice\" {\n bundle = { pth = \"b\" }\n}\nresource \"sluice_event_source\"", `"pth" is misspelled`},
+		{`contact = "first@example.com"`, `certificate = { issuer = "CN=CA", subject = "CN=a, O=b" }`, "RFC2253"},
 		{`approval    = sluice_access_decision.it.id`, ``, "wants approval"},
 		{`"published"`, `"unpublished"`, "only a published option"},
 		{`"retention.ms"  `, `"retention"`, "not a topic setting"},

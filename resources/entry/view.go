@@ -65,9 +65,26 @@ func (v view[M]) model(ctx context.Context) (M, error) {
 	return model, resources.Failure(diagnostics)
 }
 
+// configuredModel is model with the write-only strings, which only the configuration has.
+func (v view[M]) configuredModel(ctx context.Context, op *resources.Op) (model M, err error) {
+	withSecrets := view[M]{new(*v.object), v.own}
+	for name, attribute := range v.own {
+		if attribute.IsWriteOnly() {
+			var secret types.String
+			if err := op.Configured(ctx, name, &secret); err != nil {
+				return model, err
+			}
+			withSecrets.setText(ctx, name, secret)
+		}
+	}
+	return withSecrets.model(ctx)
+}
+
 func (v view[M]) setModel(ctx context.Context, model M) error {
 	object, diagnostics := types.ObjectValueFrom(ctx, v.modelTypes(), model)
-	v.set(ctx, object.Attributes())
+	values := object.Attributes()
+	maps.DeleteFunc(values, func(name string, _ attr.Value) bool { return v.own[name].IsWriteOnly() })
+	v.set(ctx, values)
 	return resources.Failure(diagnostics)
 }
 

@@ -95,5 +95,5 @@ func Application(t testing.TB, secret string) bundle.Application {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return bundle.Application{Verifier: verifier}
+	return bundle.Application{Verifier: &verifier}
 }
