@@ -31,6 +31,7 @@ func onKafka(t *testing.T) (fixture, *testbed.Kafka) {
 		return acctest.Client(t, cluster.Bootstrap[0], testbed.Account{Username: name, Password: secret}).Ping(t.Context()) == nil
 	}}
 	f.must(err)
+	t.Cleanup(b.writer.Close)
 	return f, cluster
 }
 

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,9 @@ const (
 
 // Kafka keeps credentials as SCRAM users, and their grants as ACLs.
 type Kafka struct {
-	client *kgo.Client
-	own    []string
+	// A connection serves one request at a time, so reads on the writer's would wait out each commit.
+	client, writer *kgo.Client
+	own            []string
 	// embedded is true for kfake, which the demo runs on.
 	embedded bool
 
@@ -37,8 +39,10 @@ type Kafka struct {
 	firstListing func() (map[string]aclSet, error)
 	bare         sync.Map
 	// Concurrent writes share a request, and so a commit of the controller's.
-	upserts   *coalesce.Queue[kadm.UpsertSCRAM, error]
-	creations *coalesce.Queue[[]kmsg.CreateACLsRequestCreation, error]
+	upserts       *coalesce.Queue[kadm.UpsertSCRAM, error]
+	userDeletions *coalesce.Queue[kadm.DeleteSCRAM, error]
+	creations     *coalesce.Queue[[]kmsg.CreateACLsRequestCreation, error]
+	deletions     *coalesce.Queue[[]kmsg.DeleteACLsRequestFilter, error]
 }
 
 // NewKafka returns the back end for a client that was made from config.
@@ -48,13 +52,19 @@ func NewKafka(ctx context.Context, client *kgo.Client, config kafka.Config) (*Ka
 		return nil, err
 	}
 	own, err := ownNames(ctx, config)
-	k := &Kafka{client: client, own: own, embedded: textOf(metadata.ClusterID) == "kfake"}
+	if err != nil {
+		return nil, err
+	}
+	writer, err := kgo.NewClient(client.Opts()...)
+	k := &Kafka{client: client, writer: writer, own: own, embedded: textOf(metadata.ClusterID) == "kfake"}
 	k.firstListing = sync.OnceValues(func() (map[string]aclSet, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), kafkaRequestsTimeout)
 		defer cancel()
 		return describeACLs(ctx, client, nil)
 	})
 	k.upserts = coalesce.New(kafkaRequestsTimeout, k.upsertUsers)
+	k.userDeletions = coalesce.New(kafkaRequestsTimeout, k.deleteUsers)
+	k.deletions = coalesce.New(kafkaRequestsTimeout, k.deleteACLs)
 	k.creations = coalesce.New(kafkaRequestsTimeout, k.createACLs)
 	return k, err
 }
@@ -127,6 +137,12 @@ func (s kafkaSurvey) Credential(_ context.Context, known Credential) (Credential
 func (s kafkaSurvey) Permissions(_ context.Context, id Identity) (Permissions, error) {
 	id, err := s.find(id)
 	return Permissions{Identity: id, Lines: s.acls[id.Name].lines(), Grants: s.acls[id.Name].grants()}, err
+}
+
+// write joins a queue's next request, and returns the broker's answer to its own part.
+func write[In any](ctx context.Context, queue *coalesce.Queue[In, error], part In) error {
+	refusal, err := queue.Do(ctx, part)
+	return cmp.Or(err, refusal)
 }
 
 // needs says what failed, and names the permission if that was the cause.

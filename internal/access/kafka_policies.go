@@ -3,7 +3,7 @@ package access
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
@@ -102,7 +102,7 @@ func (k *Kafka) change(ctx context.Context, name string, current, wanted aclSet)
 	for _, permission := range []kmsg.ACLPermissionType{kmsg.ACLPermissionTypeAllow, kmsg.ACLPermissionTypeDeny} {
 		filters := deleteFilters(userPrincipal+name, permission, surplus, len(wanted) == 0)
 		if err == nil && len(filters) > 0 {
-			err = k.remove(ctx, filters)
+			err = write(ctx, k.deletions, filters)
 		}
 	}
 	if err != nil {
@@ -126,28 +126,7 @@ func (k *Kafka) add(ctx context.Context, principal string, acls []acl) error {
 			ResourceType: a.resource, ResourcePatternType: a.pattern, ResourceName: a.name,
 		})
 	}
-	refusal, err := k.creations.Do(ctx, creations)
-	return cmp.Or(err, refusal)
-}
-
-func (k *Kafka) createACLs(ctx context.Context, batches [][]kmsg.CreateACLsRequestCreation) ([]error, error) {
-	request := kmsg.CreateACLsRequest{Creations: slices.Concat(batches...)}
-	response, err := request.RequestWith(ctx, k.client)
-	if err != nil {
-		return nil, err
-	}
-	results := response.Results
-	if len(results) != len(request.Creations) {
-		return nil, fmt.Errorf("the broker answered for %d of %d ACLs", len(results), len(request.Creations))
-	}
-	refusals := make([]error, len(batches))
-	for i, batch := range batches {
-		for _, result := range results[:len(batch)] {
-			refusals[i] = cmp.Or(refusals[i], kafka.Error(result.ErrorCode, result.ErrorMessage))
-		}
-		results = results[len(batch):]
-	}
-	return refusals, nil
+	return write(ctx, k.creations, creations)
 }
 
 // deleteFilters selects those of the ACLs that have the permission. If all of
@@ -169,17 +148,41 @@ func deleteFilters(principal string, permission kmsg.ACLPermissionType, acls []a
 	return filters
 }
 
-func (k *Kafka) remove(ctx context.Context, filters []kmsg.DeleteACLsRequestFilter) error {
-	request := kmsg.DeleteACLsRequest{Filters: filters}
-	response, err := request.RequestWith(ctx, k.client)
+func (k *Kafka) createACLs(ctx context.Context, parts [][]kmsg.CreateACLsRequestCreation) ([]error, error) {
+	response, err := (&kmsg.CreateACLsRequest{Creations: slices.Concat(parts...)}).RequestWith(ctx, k.writer)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, result := range response.Results {
-		err = cmp.Or(err, kafka.Error(result.ErrorCode, result.ErrorMessage))
+	return refusalsOf(parts, response.Results, func(result kmsg.CreateACLsResponseResult) error {
+		return kafka.Error(result.ErrorCode, result.ErrorMessage)
+	})
+}
+
+func (k *Kafka) deleteACLs(ctx context.Context, parts [][]kmsg.DeleteACLsRequestFilter) ([]error, error) {
+	response, err := (&kmsg.DeleteACLsRequest{Filters: slices.Concat(parts...)}).RequestWith(ctx, k.writer)
+	if err != nil {
+		return nil, err
+	}
+	return refusalsOf(parts, response.Results, func(result kmsg.DeleteACLsResponseResult) error {
+		err := kafka.Error(result.ErrorCode, result.ErrorMessage)
 		for _, match := range result.MatchingACLs {
 			err = cmp.Or(err, kafka.Error(match.ErrorCode, match.ErrorMessage))
 		}
+		return err
+	})
+}
+
+// refusalsOf gives each part of a request the first error among its own results.
+func refusalsOf[Item, Result any](parts [][]Item, results []Result, errorOf func(Result) error) ([]error, error) {
+	refusals := make([]error, len(parts))
+	for i, part := range parts {
+		if len(results) < len(part) {
+			return nil, errors.New("the broker left some ACLs out of its answer")
+		}
+		for _, result := range results[:len(part)] {
+			refusals[i] = cmp.Or(refusals[i], errorOf(result))
+		}
+		results = results[len(part):]
 	}
-	return err
+	return refusals, nil
 }

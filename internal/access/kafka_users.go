@@ -109,8 +109,7 @@ func (k *Kafka) Rotate(ctx context.Context, id Identity, secret string, saved fu
 
 func (k *Kafka) setPassword(ctx context.Context, name, secret string, old scramKeys, saved func(Credential)) error {
 	upsert := kadm.UpsertSCRAM{User: name, Mechanism: kadm.ScramSha512, Iterations: k.nextIterations(old), Password: secret}
-	refusal, err := k.upserts.Do(ctx, upsert)
-	if err := cmp.Or(err, refusal); err != nil {
+	if err := write(ctx, k.upserts, upsert); err != nil {
 		return needs("Alter", "setting the password of "+name, err)
 	}
 	credential := Credential{Identity: userIdentity(name), Keys: []string{scramKeyID(upsert.Mechanism, upsert.Iterations)}}
@@ -120,10 +119,19 @@ func (k *Kafka) setPassword(ctx context.Context, name, secret string, old scramK
 }
 
 func (k *Kafka) upsertUsers(ctx context.Context, upserts []kadm.UpsertSCRAM) ([]error, error) {
-	results, err := kadm.NewClient(k.client).AlterUserSCRAMs(ctx, nil, upserts)
+	results, err := kadm.NewClient(k.writer).AlterUserSCRAMs(ctx, nil, upserts)
 	refusals := make([]error, len(upserts))
 	for i, upsert := range upserts {
 		refusals[i] = results[upsert.User].Err
+	}
+	return refusals, err
+}
+
+func (k *Kafka) deleteUsers(ctx context.Context, deletions []kadm.DeleteSCRAM) ([]error, error) {
+	results, err := kadm.NewClient(k.writer).AlterUserSCRAMs(ctx, deletions, nil)
+	refusals := make([]error, len(deletions))
+	for i, deletion := range deletions {
+		refusals[i] = results[deletion.User].Err
 	}
 	return refusals, err
 }
@@ -144,8 +152,8 @@ func (k *Kafka) prune(ctx context.Context, credential Credential, keys scramKeys
 		if slices.Contains(credential.Keys, scramKeyID(mechanism, iterations)) {
 			continue
 		}
-		results, err := kadm.NewClient(k.client).AlterUserSCRAMs(ctx, []kadm.DeleteSCRAM{{User: credential.Name, Mechanism: mechanism}}, nil)
-		if err := cmp.Or(err, results.Error()); err != nil && !errors.Is(err, kerr.ResourceNotFound) {
+		err := write(ctx, k.userDeletions, kadm.DeleteSCRAM{User: credential.Name, Mechanism: mechanism})
+		if err != nil && !errors.Is(err, kerr.ResourceNotFound) {
 			return needs("Alter", "deleting a password of "+credential.Name, err)
 		}
 	}

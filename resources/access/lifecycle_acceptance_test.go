@@ -41,7 +41,8 @@ func (g *target) grantByHand(who login) {
 		g.console.Grant(who.Principal, cloud.Need{Role: "Manager", ResourceType: "topic"})
 		return
 	}
-	_, err := g.admin.CreateACLs(g.t.Context(), kadm.NewACLs().Allow(who.Principal).Topics("*").ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpAll))
+	everything := kadm.NewACLs().Allow(who.Principal).Deny(who.Principal).DenyHosts("192.0.2.1").Topics("*")
+	_, err := g.admin.CreateACLs(g.t.Context(), everything.ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpAll))
 	g.check(err)
 }
 
@@ -110,6 +111,7 @@ func TestLifeCycle(t *testing.T) {
 		g.awaitDrift("it has other keys too")
 		g.expect(other, write, true)
 		g.Applies("0 added, 2 changed, 0 destroyed")
+		g.PlansEmpty()
 		g.expect(who, signIn(), true)
 		g.expect(who, write, false)
 		g.expect(other, signIn(), false)
