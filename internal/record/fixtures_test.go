@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/klauspost/compress/snappy/xerial"
+	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -135,8 +136,23 @@ var (
 		{"xerial", 2, func(records []byte) []byte { return xerial.Encode(nil, records) }},
 		{"lz4", 3, clientCompressor(kgo.Lz4Compression())},
 		{"zstd", 4, clientCompressor(kgo.ZstdCompression())},
+		{"streamed zstd", 4, streamZstd},
 	}
 )
+
+// streamZstd leaves the size out of the frame, as librdkafka does.
+func streamZstd(records []byte) []byte {
+	var frame bytes.Buffer
+	writer, err := zstd.NewWriter(&frame, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+	if err != nil {
+		panic(err)
+	}
+	_, err = writer.Write(records)
+	if err := errors.Join(err, writer.Flush(), writer.Close()); err != nil {
+		panic(err)
+	}
+	return frame.Bytes()
+}
 
 func clientCompressor(codec kgo.CompressionCodec) func([]byte) []byte {
 	compressor, err := kgo.DefaultCompressor(codec)

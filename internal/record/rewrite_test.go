@@ -147,6 +147,18 @@ func TestUnreadableBatches(t *testing.T) {
 	}
 }
 
+func TestBatchesThatCompressVeryWellAreRead(t *testing.T) {
+	for _, c := range codecs {
+		for _, count := range []int{300, 3000} {
+			fetched := encode(c, header(0), values(slices.Repeat([]string{`{"a":"` + strings.Repeat("secret", 60) + `"}`}, count)...)...)
+			// A new pipeline has no buffer that an earlier batch has grown.
+			if got, err := objectsOnly(t).Rewrite(fetched, 0, noBudget); err != nil || got.Delivered != count {
+				t.Errorf("%s: got %d of %d records, and %v", c.name, got.Delivered, count, err)
+			}
+		}
+	}
+}
+
 func TestWithoutControlsBatchesAreNotOpened(t *testing.T) {
 	notGzip := codec{"not gzip", 1, plain.compress}
 	whole := slices.Concat(encode(notGzip, header(0), values("a", "b", "c")...), commitMarker(3))

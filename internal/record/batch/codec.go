@@ -43,6 +43,9 @@ func codecOf(b Batch) codec {
 	return c
 }
 
+// zstdBlockRoom is the largest block of zstd, and the slack that its decoder needs.
+const zstdBlockRoom = 129 << 10
+
 // The zstd coders are safe for concurrent use, and costly to make.
 var (
 	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
@@ -129,7 +132,12 @@ func decodeZstd(dst, src []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decoder.DecodeAll(src, dst)
+	records, err := decoder.DecodeAll(src, dst)
+	// In a frame that does not state its size, a block that lacks room can fail like a damaged one.
+	if err != nil && cap(dst)-len(records) < zstdBlockRoom {
+		err = zstd.ErrDecoderSizeExceeded
+	}
+	return records, err
 }
 
 func (c *codecs) appendCompressed(dst []byte, codec codec, records []byte) ([]byte, error) {
