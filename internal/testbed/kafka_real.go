@@ -140,11 +140,15 @@ func (k *Kafka) RestartBroker(ctx context.Context, id int) error {
 
 // javaCommandLine runs a class from the jars of the cluster's version.
 func (k *Kafka) javaCommandLine(ctx context.Context, class string, args ...string) ([]string, error) {
-	jars, err := cached(ctx, "kafka-"+k.version, func(dir string) error {
+	return kafkaCommandLine(ctx, k.version, k.dir.Path, class, args)
+}
+
+func kafkaCommandLine(ctx context.Context, version, tempDir, class string, args []string) ([]string, error) {
+	jars, err := cached(ctx, "kafka-"+version, func(dir string) error {
 		return mavenGet(ctx, "copy-dependencies", dir,
-			artifact{Group: "org.apache.kafka", Name: "kafka_2.13", Version: k.version},
-			artifact{Group: "org.apache.kafka", Name: "kafka-tools", Version: k.version},
-			artifact{Group: "org.apache.kafka", Name: "kafka-streams", Version: k.version},
+			artifact{Group: "org.apache.kafka", Name: "kafka_2.13", Version: version},
+			artifact{Group: "org.apache.kafka", Name: "kafka-tools", Version: version},
+			artifact{Group: "org.apache.kafka", Name: "kafka-streams", Version: version},
 			artifact{Group: "org.slf4j", Name: "slf4j-simple", Version: "1.7.36"})
 	})
 	if err != nil {
@@ -155,7 +159,7 @@ func (k *Kafka) javaCommandLine(ctx context.Context, class string, args ...strin
 		return nil, err
 	}
 	return slices.Concat([]string{java.java()}, quickJVM, []string{
-		"-Xmx512m", "-Djava.io.tmpdir=" + k.dir.Path, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+		"-Xmx512m", "-Djava.io.tmpdir=" + tempDir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 		"-cp", filepath.Join(jars, "*"), class,
 	}, args), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -19,22 +20,36 @@ const (
 	ConsoleConsumer      Tool = "org.apache.kafka.tools.consumer.ConsoleConsumer"
 	ConsoleProducer      Tool = "org.apache.kafka.tools.ConsoleProducer"
 	ConsumerGroupCommand Tool = "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
+	DeleteRecordsCommand Tool = "org.apache.kafka.tools.DeleteRecordsCommand"
+	FeatureCommand       Tool = "org.apache.kafka.tools.FeatureCommand"
+	GetOffsetShell       Tool = "org.apache.kafka.tools.GetOffsetShell"
+	LogDirsCommand       Tool = "org.apache.kafka.tools.LogDirsCommand"
+	TransactionsCommand  Tool = "org.apache.kafka.tools.TransactionsCommand"
 	TopicCommand         Tool = "org.apache.kafka.tools.TopicCommand"
 	VerifiableConsumer   Tool = "org.apache.kafka.tools.VerifiableConsumer"
 	VerifiableProducer   Tool = "org.apache.kafka.tools.VerifiableProducer"
 )
 
+// Version returns the version of Kafka whose tools Tool runs.
+func (k *Kafka) Version() string { return k.version }
+
 // Tool returns a command, not yet started, that runs a Java tool of the
 // cluster's version against any address, signed in by SCRAM-SHA-512.
 // It is killed when ctx ends.
 func (k *Kafka) Tool(ctx context.Context, tool Tool, address string, account Account, args ...string) (*exec.Cmd, error) {
+	return k.ToolWith(ctx, tool, address, account, nil, args...)
+}
+
+// ToolWith is Tool with further client settings.
+func (k *Kafka) ToolWith(ctx context.Context, tool Tool, address string, account Account, settings map[string]string, args ...string) (*exec.Cmd, error) {
 	config := filepath.Join(k.dir.Path, "client-"+rand.Text()+".properties")
-	err := writeProperties(config, map[string]string{
+	properties := map[string]string{
 		"security.protocol": "SASL_PLAINTEXT",
 		"sasl.mechanism":    "SCRAM-SHA-512",
 		"sasl.jaas.config":  fmt.Sprintf("%s username=%q password=%q;", scramLogin, account.Username, account.Password),
-	})
-	if err != nil {
+	}
+	maps.Copy(properties, settings)
+	if err := writeProperties(config, properties); err != nil {
 		return nil, err
 	}
 	class, configFlag := tool.spelledIn(k.version)
