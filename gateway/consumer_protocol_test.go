@@ -47,6 +47,19 @@ func TestRenamingChangesOnlyTheTopics(t *testing.T) {
 	})
 }
 
+func TestASubscriptionMayEndBeforeItsOwnedPartitions(t *testing.T) {
+	encode := func(topic string) []byte {
+		encoded := (&kmsg.ConsumerMemberMetadata{Topics: []string{topic}}).AppendTo(nil)
+		encoded[1] = 1 // the version
+		return encoded
+	}
+	subscription := encode("alias")
+	err := renameSubscription(&subscription, func(string) (string, bool) { return "real", true })
+	if want := encode("real"); err != nil || !bytes.Equal(subscription, want) {
+		t.Errorf("got %q, %v; want %q", subscription, err, want)
+	}
+}
+
 func TestScrubbingReachesEveryDepth(t *testing.T) {
 	response := &kmsg.ProduceResponse{Version: 12, Topics: []kmsg.ProduceResponseTopic{{Partitions: make([]kmsg.ProduceResponseTopicPartition, 1)}}}
 	clean := response.AppendTo(nil)
