@@ -179,6 +179,7 @@ func (r *fetchRound) control(view *policy.View, partition *kmsg.FetchResponseTop
 		partition.ErrorCode, r.hasNews = kerr.CorruptMessage.Code, true
 	case len(result.Batches) > 0:
 		partition.RecordBatches, r.hasNews = result.Batches, true
+		partition.AbortedTransactions = abortedIn(result.Batches, partition.AbortedTransactions)
 		r.fetcher.pace.charge(view.Quota, result.Delivered+result.Withheld, len(result.Batches))
 		delete(r.fetcher.cursors, key)
 	case result.Next > position.to:

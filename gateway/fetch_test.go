@@ -53,6 +53,31 @@ func TestDroppedRecordsAreScannedOnce(t *testing.T) {
 	}
 }
 
+func TestAbortedTransactionsBeginAtWhatIsLeftOfThem(t *testing.T) {
+	w := embeddedWorld(t)
+	// Offset 0 is dropped and 1 is kept. Their abort markers follow at 2 and 3.
+	var producers []*kgo.Client
+	for _, value := range []string{"{}", claim(1)} {
+		producer := w.direct(kgo.TransactionalID(value))
+		w.check(producer.BeginTransaction())
+		w.check(producer.ProduceSync(w.ctx, w.records(value)...).FirstErr())
+		producers = append(producers, producer)
+	}
+	for _, producer := range producers {
+		w.check(producer.EndTransaction(w.ctx, kgo.TryAbort))
+	}
+
+	request := fetchOf(alias, 0, 0)
+	request.IsolationLevel = 1
+	var starts []int64
+	for _, aborted := range w.fetch(w.connect(w.subscriber), request).AbortedTransactions {
+		starts = append(starts, aborted.FirstOffset)
+	}
+	if want := []int64{1, 2}; !slices.Equal(starts, want) {
+		t.Errorf("the aborted transactions begin at %v, want %v", starts, want)
+	}
+}
+
 func TestAWaitingFetchIsAnsweredByTheLatestPolicy(t *testing.T) {
 	for name, test := range map[string]struct {
 		change func(*world)

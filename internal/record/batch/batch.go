@@ -16,6 +16,7 @@ const (
 	crcAt             = 17
 	attributesAt      = 21
 	lastOffsetDeltaAt = 23
+	producerIDAt      = 43
 	countAt           = 57
 	headerSize        = 61
 )
@@ -73,6 +74,9 @@ func (b Batch) BaseOffset() int64 {
 func (b Batch) NextOffset() int64 {
 	return b.BaseOffset() + int64(int32At(b, lastOffsetDeltaAt)) + 1
 }
+
+// ProducerID is the writer's id, or -1 if it had none.
+func (b Batch) ProducerID() int64 { return int64(binary.BigEndian.Uint64(b[producerIDAt:])) }
 
 // Count is the number of records that the header declares.
 func (b Batch) Count() int { return int(int32At(b, countAt)) }
