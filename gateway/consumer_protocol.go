@@ -24,7 +24,8 @@ func renameSubscription(encoded *[]byte, rename renamer) error {
 	version := in.Int16()
 	out := renameTopics(kbin.AppendInt16(nil, version), &in, rename, false)
 	out = kbin.AppendNullableBytes(out, in.NullableBytes()) // the assignor's own data, which keeps its aliases
-	if version >= 1 && len(in.Src) > 0 { // kafka-go says version 1, and sends the fields of version 0
+	// kafka-go says version 1, and sends the fields of version 0.
+	if version >= 1 && len(in.Src) > 0 {
 		out = renameTopics(out, &in, rename, true) // the partitions that the member owns
 	}
 	return finishRenaming(encoded, out, &in)
