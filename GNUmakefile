@@ -11,9 +11,12 @@ MIRROR     ?= $(HOME)/.terraform.d/plugins
 PLUGIN_DIR  = $(MIRROR)/sluice.local/sluice/sluice/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
 GATEWAY     := ./gateway/cmd/sluice-gateway
+CLIENTS     := ./internal/testbed/clients
+# A module of its own, so that the programs do not depend on the clients that they are tested with.
+GO_DRIVERS  := $(CLIENTS)/drivers/go
 BUILD_FLAGS := -ldflags '-X main.version=$(VERSION)'
 
-.PHONY: bench-provider build install fmt lint vet test-unit test demo playground linter demo-binary
+.PHONY: bench-provider build install fmt lint vet test-unit test test-clients test-failover demo playground linter demo-binary
 
 build:
 	go build $(BUILD_FLAGS) -o bin/ . $(GATEWAY)
@@ -24,13 +27,16 @@ install:
 
 fmt: linter
 	"$(LINT_DIR)/golangci-lint" fmt
+	cd $(GO_DRIVERS) && "$(LINT_DIR)/golangci-lint" fmt
 
 lint: linter
 	"$(LINT_DIR)/golangci-lint" run
+	cd $(GO_DRIVERS) && "$(LINT_DIR)/golangci-lint" run
 
 vet:
 	go vet ./...
 	go vet -tags acceptance ./...
+	go vet -C $(GO_DRIVERS) ./...
 
 test-unit:
 	go test -timeout 2m ./...
@@ -38,6 +44,13 @@ test-unit:
 # One package at a time, since each starts servers of its own.
 test:
 	go test -tags acceptance -p 1 -count 1 -timeout 15m ./...
+
+# Every client on every version of Kafka. It rewrites the tables in docs/clients.md.
+test-clients:
+	go test -tags acceptance -count 1 -timeout 30m $(CLIENTS) -run TestClients -wide -document "$(CURDIR)/docs/clients.md"
+
+test-failover:
+	go test -tags acceptance -count 1 -timeout 10m -v $(CLIENTS) -run TestFailover -failover
 
 # PEER is the binary of Mongey/terraform-provider-kafka. ARGS=-h lists the flags.
 bench-provider:
