@@ -34,9 +34,18 @@ type brokers struct {
 	listen func(address string, node int32) error
 
 	mu        sync.Mutex
-	addresses map[int32]string
+	locations map[int32]location
 	live      []int32
 	versions  map[int32]knownVersions
+}
+
+// location is a broker's real address.
+type location struct {
+	address string
+	// current ends when the broker is seen elsewhere. Its port here stays the same, so
+	// clients cannot know, and the gateway has to end their connections to the old place.
+	current context.Context
+	leave   context.CancelFunc
 }
 
 type knownVersions struct {
@@ -47,7 +56,7 @@ type knownVersions struct {
 func newBrokers(config kafka.Config, client *kgo.Client, ports portMap, listen func(string, int32) error) *brokers {
 	return &brokers{
 		config: config, client: client, ports: ports, listen: listen,
-		addresses: map[int32]string{}, versions: map[int32]knownVersions{},
+		locations: map[int32]location{}, versions: map[int32]knownVersions{},
 	}
 }
 
@@ -65,12 +74,19 @@ func (b *brokers) disguise(id int32, host *string, port *int32) error {
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if _, known := b.addresses[id]; !known && route.listen != "" {
+	last, known := b.locations[id]
+	if !known && route.listen != "" {
 		if err := b.listen(route.listen, id); err != nil {
 			return err
 		}
 	}
-	b.addresses[id] = hostPort(*host, *port)
+	if address := hostPort(*host, *port); address != last.address {
+		if known {
+			last.leave()
+		}
+		current, leave := context.WithCancel(context.Background())
+		b.locations[id] = location{address, current, leave}
+	}
 	*host, *port = route.host, route.port
 	return nil
 }
@@ -127,15 +143,15 @@ func (b *brokers) candidates(node int32) []int32 {
 }
 
 // reach calls try on the candidates for *node, and settles *node on the first that works.
-func reach[T any](b *brokers, node *int32, try func(id int32, address string) (T, error)) (result T, err error) {
+func reach[T any](b *brokers, node *int32, try func(id int32, at location) (T, error)) (result T, err error) {
 	err = errors.New("the cluster lists no broker")
 	for _, id := range b.candidates(*node) {
 		b.mu.Lock()
-		address, known := b.addresses[id]
+		at, known := b.locations[id]
 		b.mu.Unlock()
 		if !known {
 			err = fmt.Errorf("the cluster has no broker %d", id)
-		} else if result, err = try(id, address); err == nil {
+		} else if result, err = try(id, at); err == nil {
 			*node = id
 			return result, nil
 		}
@@ -143,21 +159,33 @@ func reach[T any](b *brokers, node *int32, try func(id int32, address string) (T
 	return result, fmt.Errorf("cannot reach a broker: %w", err)
 }
 
+// dial connects for as long as ctx lasts and the broker stays where it is.
 func (b *brokers) dial(ctx context.Context, config kafka.Config, node *int32) (*kafka.Conn, error) {
-	return reach(b, node, func(_ int32, address string) (*kafka.Conn, error) { return config.Dial(ctx, address) })
+	return reach(b, node, func(_ int32, at location) (*kafka.Conn, error) {
+		conn, err := config.Dial(ctx, at.address)
+		if err != nil {
+			return nil, err
+		}
+		forget := context.AfterFunc(at.current, func() { _ = conn.Close() })
+		context.AfterFunc(ctx, func() {
+			forget()
+			_ = conn.Close()
+		})
+		return conn, nil
+	})
 }
 
 // apiVersions returns what a broker speaks. The answer is shared for a while,
 // so that clients which never sign in cost the brokers nothing.
 func (b *brokers) apiVersions(ctx context.Context, node *int32) (*kmsg.ApiVersionsResponse, error) {
-	return reach(b, node, func(id int32, address string) (*kmsg.ApiVersionsResponse, error) {
+	return reach(b, node, func(id int32, at location) (*kmsg.ApiVersionsResponse, error) {
 		b.mu.Lock()
 		known := b.versions[id]
 		b.mu.Unlock()
 		if time.Now().Before(known.expiry) {
 			return known.response, nil
 		}
-		response, err := b.askVersions(ctx, address)
+		response, err := b.askVersions(ctx, at.address)
 		if err != nil {
 			return nil, err
 		}

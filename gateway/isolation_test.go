@@ -42,6 +42,8 @@ func fill(value reflect.Value, field, topic string) {
 	case kind == reflect.Slice && value.Type().Elem().Kind() != reflect.Uint8:
 		value.Set(reflect.MakeSlice(value.Type(), 1, 1))
 		fill(value.Index(0), field, topic)
+	case field == "Records": // a broker never answers a Produce in which they are null
+		value.SetBytes([]byte{})
 	case kind == reflect.Pointer && field == "Topic":
 		value.Set(reflect.ValueOf(&topic))
 	case kind == reflect.String && strings.Contains(field, "Topic"):
@@ -67,38 +69,65 @@ func (t tap) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// walk sends every request at every version, and returns the bytes received and the keys that were answered.
-func (w *world) walk(account testbed.Account, topic string) (received []byte, answered []kmsg.Key) {
+// transcript is what a walk was sent.
+type transcript struct {
+	received []byte
+	onTopic  []byte // the responses to the requests that name the topic
+	answered []kmsg.Request
+}
+
+func (t transcript) keys() (keys []kmsg.Key) {
+	for _, request := range t.answered {
+		keys = append(keys, kmsg.Key(request.Key()))
+	}
+	return slices.Compact(keys)
+}
+
+// everyRequest is each key and version that kmsg knows, less those that sign in.
+func everyRequest() (requests []kmsg.Request) {
+	for key := range int16(kmsg.MaxKey + 1) {
+		for version := range kmsg.RequestForKey(key).MaxVersion() + 1 {
+			if api := kmsg.Key(key); api != kmsg.ApiVersions && api != kmsg.SASLHandshake && api != kmsg.SASLAuthenticate {
+				requests = append(requests, kmsg.RequestForKey(key))
+				requests[len(requests)-1].SetVersion(version)
+			}
+		}
+	}
+	return requests
+}
+
+// walk sends the requests, about one topic, and connects again after each that is refused.
+func (w *world) walk(account testbed.Account, topic string, requests []kmsg.Request) (t transcript) {
 	var all bytes.Buffer
-	advertised, err := (&kmsg.ApiVersionsRequest{}).RequestWith(w.ctx, w.connect(testbed.Account{}))
-	w.check(err)
 	reconnect := func() kmsg.Requestor {
 		conn := w.connect(account)
 		conn.Conn = tap{conn.Conn, &all}
 		return conn
 	}
 	conn := reconnect()
-	for key := range int16(kmsg.MaxKey + 1) {
-		for version := range kmsg.RequestForKey(key).MaxVersion() + 1 {
-			if api := kmsg.Key(key); api == kmsg.ApiVersions || api == kmsg.SASLHandshake || api == kmsg.SASLAuthenticate {
-				continue
-			}
-			request := kmsg.RequestForKey(key)
-			request.SetVersion(version)
-			fill(reflect.ValueOf(request).Elem(), "", topic)
-			if _, err := conn.Request(w.ctx, request); err != nil {
-				conn = reconnect()
-				continue
-			}
-			answered = append(answered, kmsg.Key(key))
-			if !slices.ContainsFunc(advertised.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool {
-				return k.ApiKey == key && k.MinVersion <= version && version <= k.MaxVersion
-			}) && key != kmsg.Produce.Int16() {
-				w.t.Errorf("%s v%d is answered, but not advertised", kmsg.NameForKey(key), version)
-			}
+	for _, request := range requests {
+		fill(reflect.ValueOf(request).Elem(), "", topic)
+		response, err := conn.Request(w.ctx, request)
+		if err != nil {
+			conn = reconnect()
+		} else if t.answered = append(t.answered, request); bytes.Contains(request.AppendTo(nil), []byte(topic)) {
+			t.onTopic = response.AppendTo(t.onTopic)
 		}
 	}
-	return all.Bytes(), slices.Compact(answered)
+	t.received = all.Bytes()
+	return t
+}
+
+func (w *world) wantAdvertised(requests []kmsg.Request) {
+	advertised, err := (&kmsg.ApiVersionsRequest{}).RequestWith(w.ctx, w.connect(testbed.Account{}))
+	w.check(err)
+	for _, request := range requests {
+		if !slices.ContainsFunc(advertised.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool {
+			return k.ApiKey == request.Key() && k.MinVersion <= request.GetVersion() && request.GetVersion() <= k.MaxVersion
+		}) {
+			w.t.Errorf("%s v%d is answered, but not advertised", kmsg.NameForKey(request.Key()), request.GetVersion())
+		}
+	}
 }
 
 func TestEveryRequestOnEmbeddedKafka(t *testing.T) {
@@ -107,38 +136,37 @@ func TestEveryRequestOnEmbeddedKafka(t *testing.T) {
 
 func testEveryRequest(w *world) {
 	w.write(claim(1))
-	if received, answered := w.walk(testbed.Account{}, alias); len(received) > 0 {
-		w.t.Errorf("before a sign-in, %v were answered", answered)
+	if stranger := w.walk(testbed.Account{}, alias, everyRequest()); len(stranger.received) > 0 {
+		w.t.Errorf("before a sign-in, %v were answered", stranger.keys())
 	}
 
 	host, port, _ := net.SplitHostPort(w.kafka.Bootstrap[0])
 	portNumber, _ := strconv.Atoi(port)
 	secrets := []string{canary, "_sluice", string(kbin.AppendInt32([]byte(host), int32(portNumber)))}
-	received, answered := w.walk(w.subscriber, alias)
+	reading := w.walk(w.subscriber, alias, everyRequest())
+	writing := w.walk(w.subscriber, inbox, reading.answered)
+	w.wantAdvertised(reading.answered)
 	want := []kmsg.Key{
 		kmsg.Produce, kmsg.Fetch, kmsg.ListOffsets, kmsg.Metadata, kmsg.OffsetCommit, kmsg.OffsetFetch, kmsg.FindCoordinator, kmsg.JoinGroup,
 		kmsg.Heartbeat, kmsg.LeaveGroup, kmsg.SyncGroup, kmsg.DescribeGroups, kmsg.ListGroups, kmsg.CreateTopics, kmsg.InitProducerID,
 		kmsg.OffsetForLeaderEpoch, kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit, kmsg.DescribeConfigs,
 		kmsg.DeleteGroups, kmsg.OffsetDelete, kmsg.DescribeCluster, kmsg.ConsumerGroupHeartbeat, kmsg.ConsumerGroupDescribe,
 	}
-	if !slices.Equal(answered, want) || !bytes.Contains(received, []byte(redacted(1))) {
-		w.t.Errorf("a subscriber got answers to %v, want %v and the record", answered, want)
+	if !slices.Equal(reading.keys(), want) || !bytes.Contains(reading.received, []byte(redacted(1))) {
+		w.t.Errorf("a subscriber got answers to %v, want %v and the record", reading.keys(), want)
 	}
-	written, _ := w.walk(w.subscriber, inbox)
-	if bytes.Contains(written, []byte(redacted(1))) {
+	if bytes.Contains(writing.received, []byte(redacted(1))) {
 		w.t.Error("a subscriber read through its produce option")
 	}
-	received = append(received, written...)
 	for _, secret := range append(secrets, w.topic) {
-		if bytes.Contains(received, []byte(secret)) {
+		if bytes.Contains(slices.Concat(reading.received, writing.received), []byte(secret)) {
 			w.t.Errorf("a subscriber received %q", secret)
 		}
 	}
 
 	// The real topic must look exactly like one that does not exist.
 	missing := strings.Repeat("x", len(w.topic))
-	ofReal, _ := w.walk(w.subscriber, w.topic)
-	ofMissing, _ := w.walk(w.subscriber, missing)
+	ofReal, ofMissing := w.walk(w.subscriber, w.topic, reading.answered).onTopic, w.walk(w.subscriber, missing, reading.answered).onTopic
 	if !bytes.Equal(bytes.ReplaceAll(ofReal, []byte(w.topic), []byte(missing)), ofMissing) {
 		w.t.Error("the answers about a hidden topic differ from those about a missing one")
 	}

@@ -20,7 +20,12 @@ import (
 	"sluice.local/terraform-provider-sluice/internal/kafka"
 )
 
-const signInTimeout = 30 * time.Second
+const (
+	signInTimeout = 30 * time.Second
+	brokerTimeout = 2 * time.Minute
+	// A SyncGroup waits for the group's leader, up to a timeout that only the JoinGroup states.
+	syncTimeout = time.Hour
+)
 
 // session is one client's connection. Only its own goroutine touches its fields.
 type session struct {
@@ -144,7 +149,6 @@ func (s *session) connect(config kafka.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(s.ctx, func() { _ = upstream.Close() })
 	upstream.SetClientID(s.clientID)
 	s.upstream = upstream
 	return nil
@@ -152,6 +156,9 @@ func (s *session) connect(config kafka.Config) (err error) {
 
 // Request makes a round trip to the session's broker. Only decoding handlers may call it.
 func (s *session) Request(ctx context.Context, request kmsg.Request) (kmsg.Response, error) {
+	// Nothing reads the client's socket meanwhile, so a silent broker would keep the session for ever.
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout+lawfulWait(request))
+	defer cancel()
 	if s.application == nil {
 		return s.upstream.Request(ctx, request)
 	}
@@ -161,6 +168,20 @@ func (s *session) Request(ctx context.Context, request kmsg.Request) (kmsg.Respo
 		scrub(response)
 	}
 	return response, err
+}
+
+// lawfulWait is how long the request allows a broker to hold it.
+func lawfulWait(request kmsg.Request) time.Duration {
+	var millis int32
+	switch request := request.(type) {
+	case *kmsg.SyncGroupRequest:
+		return syncTimeout
+	case *kmsg.JoinGroupRequest:
+		millis = max(request.RebalanceTimeoutMillis, request.SessionTimeoutMillis)
+	case kmsg.TimeoutRequest:
+		millis = request.Timeout()
+	}
+	return time.Duration(max(millis, 0)) * time.Millisecond
 }
 
 func (s *session) situation() guardrail.Situation {
