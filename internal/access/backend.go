@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -73,16 +72,6 @@ type Survey interface {
 
 // NewPassword returns a random password that is long enough for an IBM API key.
 func NewPassword() string { return password.Generate() + password.Generate() }
-
-// Clients disagree on how to normalize anything else, and their settings files trim spaces.
-var passwordCharacters = regexp.MustCompile(`^[!-~]*$`)
-
-func checkPassword(secret string, shortest int) error {
-	if len(secret) < shortest || !passwordCharacters.MatchString(secret) {
-		return fmt.Errorf("the password must be %d or more printable ASCII characters, without spaces", shortest)
-	}
-	return nil
-}
 
 // checkName refuses the accounts that the provider signs in with.
 func checkName(name string, own []string) error {

@@ -107,7 +107,7 @@ func TestAnImportedPolicyComesToTheSamePermissions(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		policy := Policy{Credential: "c", DataIntegrator: streamIDs.Draw(t, "writes"), DataConsumer: streamIDs.Draw(t, "reads"), Grants: rapid.SliceOfN(validGrant, 1, 3).Draw(t, "grants")}
 		if rapid.Bool().Draw(t, "gateway") {
-			policy.Gateway = &Gateway{BundleTopic: "_sluice.bundle", Topics: []string{"a"}}
+			policy.Gateway = &Gateway{BundleTopic: "_sluice.bundle", Topics: []string{"a"}, ProduceTopics: rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b"}), 0, 2).Draw(t, "produce topics")}
 		}
 		grants, err := policy.Expand()
 		if err != nil {

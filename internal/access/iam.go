@@ -14,6 +14,7 @@ import (
 
 	"sluice.local/terraform-provider-sluice/internal/ibm"
 	"sluice.local/terraform-provider-sluice/internal/kafka"
+	"sluice.local/terraform-provider-sluice/internal/password"
 )
 
 const (
@@ -72,7 +73,7 @@ func (*IAM) SignIn(string) (mechanism, username string) { return kafka.Plain, "t
 func (i *IAM) CheckName(name string) error { return checkName(name, i.ownNames) }
 
 // CheckPassword implements BackEnd.
-func (*IAM) CheckPassword(secret string) error { return checkPassword(secret, shortestAPIKey) }
+func (*IAM) CheckPassword(secret string) error { return password.CheckGiven(secret, shortestAPIKey) }
 
 func (i *IAM) checkPrincipal(id Identity) error {
 	switch {

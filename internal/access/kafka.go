@@ -17,11 +17,11 @@ import (
 	"sluice.local/terraform-provider-sluice/internal/coalesce"
 	"sluice.local/terraform-provider-sluice/internal/jwt"
 	"sluice.local/terraform-provider-sluice/internal/kafka"
+	"sluice.local/terraform-provider-sluice/internal/password"
 )
 
 const (
 	userPrincipal        = "User:"
-	shortestSCRAMSecret  = 16
 	kafkaRequestsTimeout = time.Minute
 )
 
@@ -97,7 +97,9 @@ func (*Kafka) SignIn(name string) (mechanism, username string) { return kafka.Sc
 func (k *Kafka) CheckName(name string) error { return checkName(name, k.own) }
 
 // CheckPassword implements BackEnd.
-func (*Kafka) CheckPassword(secret string) error { return checkPassword(secret, shortestSCRAMSecret) }
+func (*Kafka) CheckPassword(secret string) error {
+	return password.CheckGiven(secret, password.Shortest)
+}
 
 func userIdentity(name string) Identity { return Identity{Name: name, Principal: userPrincipal + name} }
 

@@ -37,7 +37,8 @@ type Policy struct {
 // Gateway is the preset for the gateway's own account.
 type Gateway struct {
 	BundleTopic string // empty if the bundle is a file
-	Topics      []string
+	// Topics are those of the consume sources, and ProduceTopics those of the produce sources.
+	Topics, ProduceTopics []string
 }
 
 // Expand checks the policy, and returns the grants that it comes to.
@@ -59,6 +60,9 @@ func (p Policy) Expand() ([]Grant, error) {
 	if p.Gateway != nil {
 		for _, topic := range p.Gateway.Topics {
 			problems = append(problems, problem.Under("gateway.topics", kafka.CheckTopicName(topic)))
+		}
+		for _, topic := range p.Gateway.ProduceTopics {
+			problems = append(problems, problem.Under("gateway.produce_topics", kafka.CheckTopicName(topic)))
 		}
 		grants = append(grants, p.Gateway.grants()...)
 	}
@@ -95,8 +99,13 @@ func (g Gateway) grants() []Grant {
 	for _, topic := range g.Topics {
 		grants = append(grants, onTopic(topic, Reader))
 	}
+	for _, topic := range g.ProduceTopics {
+		grants = append(grants, onTopic(topic, Writer), subscribersTransactions)
+	}
 	return grants
 }
+
+var subscribersTransactions = Grant{Target{Resource: TransactionalID, Pattern: kafka.SubscriberPrefix + "*"}, Writer}
 
 // Infer returns a policy that comes to the held grants, using presets where
 // they fit. It leaves out what no policy can declare, which then shows as drift.
@@ -126,7 +135,10 @@ func Infer(credential, bundleTopic string, held []Grant) Policy {
 	}
 	for _, g := range rest.sorted() {
 		switch {
-		case g.Check() != nil || g.Role != Manager && all[Grant{g.Target, Manager}]:
+		case g.Check() != nil:
+		case policy.Gateway != nil && all[subscribersTransactions] && g == onTopic(g.Name, Writer):
+			policy.Gateway.ProduceTopics = append(policy.Gateway.ProduceTopics, g.Name)
+		case g.Role != Manager && all[Grant{g.Target, Manager}]:
 		case policy.Gateway != nil && g == onTopic(g.Name, Reader):
 			policy.Gateway.Topics = append(policy.Gateway.Topics, g.Name)
 		default:

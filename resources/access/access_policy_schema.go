@@ -27,7 +27,10 @@ var accessPolicy = resources.Resource[policyModel]{
 			"data_consumer":   stringSet("Ids of the streams that it only reads: `in` and `notification`, in groups that begin `<credential>.`."),
 			"gateway": schema.SingleNestedAttribute{
 				Optional: true, Description: "What the gateway's own account needs: to read the bundle, the event sources' topics and the brokers' settings, and to use its subscribers' groups.",
-				Attributes: map[string]schema.Attribute{"topics": stringSet("The topics of the event sources.")},
+				Attributes: map[string]schema.Attribute{
+					"topics":         stringSet("The topics of the consume sources."),
+					"produce_topics": stringSet("The topics of the produce sources. With any, it also gets its subscribers' transactional ids."),
+				},
 			},
 			"grants": schema.SetNestedAttribute{
 				Optional: true, Description: "Anything else.",
@@ -61,7 +64,8 @@ type policyModel struct {
 }
 
 type gatewayModel struct {
-	Topics types.Set `tfsdk:"topics"`
+	Topics        types.Set `tfsdk:"topics"`
+	ProduceTopics types.Set `tfsdk:"produce_topics"`
 }
 
 type grantModel struct {
@@ -92,7 +96,8 @@ func (m *policyModel) grants(ctx context.Context, op *resources.Op) ([]access.Gr
 			return nil, err
 		}
 		topics, _ := m.Gateway.Attributes()["topics"].(types.Set)
-		policy.Gateway = &access.Gateway{BundleTopic: topic, Topics: stringsOf(topics)}
+		produceTopics, _ := m.Gateway.Attributes()["produce_topics"].(types.Set)
+		policy.Gateway = &access.Gateway{BundleTopic: topic, Topics: stringsOf(topics), ProduceTopics: stringsOf(produceTopics)}
 	}
 	return policy.Expand()
 }
@@ -111,7 +116,7 @@ func (m *policyModel) infer(ctx context.Context, op *resources.Op, held access.P
 	grants, diagnostics := types.SetValueFrom(ctx, m.Grants.ElementType(ctx), declared)
 	m.Grants = grants
 	if policy.Gateway != nil {
-		gateway, more := types.ObjectValueFrom(ctx, m.Gateway.AttributeTypes(ctx), gatewayModel{optionalSet(policy.Gateway.Topics)})
+		gateway, more := types.ObjectValueFrom(ctx, m.Gateway.AttributeTypes(ctx), gatewayModel{optionalSet(policy.Gateway.Topics), optionalSet(policy.Gateway.ProduceTopics)})
 		m.Gateway, diagnostics = gateway, append(diagnostics, more...)
 	}
 	return errors.Join(err, resources.Failure(diagnostics))

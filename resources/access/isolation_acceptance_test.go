@@ -75,6 +75,8 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"gateway", consumeIn(in, "@-gateway.g"), false},
 		{"gateway", produce(in), false},
 		{"gateway", consume(claims), false},
+		{"gateway", transact(invalid, "_sluice.app_@.tx"), true},
+		{"gateway", transact(invalid, "_sluice.bundle"), false},
 		{"idle", signIn(), true},
 		{"idle", consume(in), false},
 		{"idle", produce(in), false},
@@ -84,7 +86,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 			credential("clinic-1"), policy("clinic-1", `data_integrator = [sluice_stream.s["a"].id]`),
 			credential("clinic-10"), policy("clinic-10", `data_integrator = [sluice_stream.s["claims"].id]`),
 			credential("reader"), policy("reader", `data_consumer = [sluice_stream.s["a"].id]`),
-			credential("gateway"), policy("gateway", `gateway = { topics = [sluice_stream.s["a"].topics["in"]] }`),
+			credential("gateway"), policy("gateway", `gateway = { topics = [for suffix in ["in", "invalid"] : sluice_stream.s["a"].topics[suffix]], produce_topics = [sluice_stream.s["a"].topics["invalid"]] }`),
 			credential("tool"), policy("tool", grants(
 				grant("topic", "pattern", "ingest.@24.*", "reader"), grant("topic", "name", invalid, "manager"), grant("group", "name", "@-audit", "reader"))))
 		if plan := g.Succeeds("plan", g.expand(`on topic \"`+claims)); strings.Contains(plan, "permissions = (known after apply)") {

@@ -144,7 +144,7 @@ func TestLifeCycle(t *testing.T) {
 
 func TestImport(t *testing.T) {
 	onEach(t, func(g *target) {
-		declared := []string{credential("c"), policy("c", `data_integrator = ["@/a"]`, `data_consumer = ["@/b.c"]`, `gateway = { topics = ["@-x"] }`,
+		declared := []string{credential("c"), policy("c", `data_integrator = ["@/a"]`, `data_consumer = ["@/b.c"]`, `gateway = { topics = ["@-x", "@-y"], produce_topics = ["@-y"] }`,
 			grants(grant("group", "pattern", "@-g.*", "manager")))}
 		g.declare(declared...)
 		g.Applies()
