@@ -92,6 +92,29 @@ func peekProduce(f *frame) (guardrail.Produce, error) {
 	return produce, nil
 }
 
+// isMostlyRecords reports whether a Produce request is cheap to decode. Records
+// are not copied, so the limit on decoded frames applies only to the rest.
+func isMostlyRecords(body []byte, flexible bool) bool {
+	in := kbin.Reader{Src: body}
+	id, name, count, records, tags := in.UnsafeNullableString, in.UnsafeString, in.ArrayLen, in.NullableBytes, func() {}
+	if flexible {
+		id, name, count, records, tags = in.UnsafeCompactNullableString, in.UnsafeCompactString, in.CompactArrayLen, in.CompactNullableBytes, func() { kmsg.SkipTags(&in) }
+	}
+	id()
+	in.Span(2 + 4) // acks and timeout
+	rest := len(body)
+	for range count() {
+		name()
+		for range count() {
+			in.Int32()
+			rest -= len(records())
+			tags()
+		}
+		tags()
+	}
+	return in.Ok() && rest <= maxDecodedFrame
+}
+
 func refuseProduce(topics []kmsg.ProduceRequestTopic, code int16, message *string) (answers []kmsg.ProduceResponseTopic) {
 	for _, topic := range topics {
 		refused := kmsg.ProduceResponseTopic{Topic: topic.Topic}

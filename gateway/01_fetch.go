@@ -18,6 +18,8 @@ const (
 	longestPause = time.Second
 	// longestWait is how long the broker may hold one round, and so how soon a waiting fetch sees a new policy.
 	longestWait = 500 * time.Millisecond
+	// longestFetch is how long a client that has gone can keep the gateway waiting for it.
+	longestFetch = 30 * time.Second
 )
 
 // fetcher is what a subscriber's connection remembers between fetches.
@@ -45,7 +47,7 @@ func subscriberFetch(s subscriber, request *kmsg.FetchRequest) (*kmsg.FetchRespo
 	if request.SessionEpoch > 0 {
 		return &kmsg.FetchResponse{ErrorCode: kerr.FetchSessionIDNotFound.Code}, nil
 	}
-	deadline := time.Now().Add(time.Duration(request.MaxWaitMillis) * time.Millisecond)
+	deadline := time.Now().Add(min(time.Duration(request.MaxWaitMillis)*time.Millisecond, longestFetch))
 	if err := poll.Sleep(s.ctx, min(s.fetcher.pace.wait(), longestPause)); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -132,7 +133,9 @@ func (s *session) relayLogin(user string) error {
 			return err
 		}
 	}
-	return l.brokerRefusal(s.upstream.Handshake(s.ctx, l.mechanism))
+	ctx, cancel := context.WithTimeout(s.ctx, signInTimeout)
+	defer cancel()
+	return l.brokerRefusal(s.upstream.Handshake(ctx, l.mechanism))
 }
 
 func (l *login) brokerRefusal(err error) error {

@@ -71,7 +71,7 @@ func init() {
 		kmsg.CreatePartitions:           {min: 0, max: 3, relayed: decoded(guardedCreatePartitions)},
 		kmsg.AlterConfigs:               {min: 0, max: 2, relayed: decoded(guardedAlterConfigs)},
 		kmsg.IncrementalAlterConfigs:    {min: 0, max: 1, relayed: decoded(guardedIncrementalAlterConfigs)},
-		kmsg.DescribeConfigs:            {min: 1, max: 4, relayed: relayed, subscriber: subscribed(subscriberDescribeConfigs)},
+		kmsg.DescribeConfigs:            {min: 1, max: 4, relayed: relayedDescribeConfigs, subscriber: subscribed(subscriberDescribeConfigs)},
 		kmsg.ListConfigResources:        {min: 0, max: 1, relayed: relayed},
 		kmsg.DeleteTopics:               {min: 0, max: 6, relayed: relayed},
 		kmsg.DeleteRecords:              {min: 0, max: 2, relayed: relayed},

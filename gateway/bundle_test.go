@@ -87,6 +87,15 @@ func TestAnUnreadableGuardrailKeepsItsLastVersionAndDelaysNoRevocation(t *testin
 	}
 }
 
+func TestAGuardrailThatWasNeverReadableRefusesChangesToTopics(t *testing.T) {
+	w := embeddedWorld(t)
+	w.replaceBundle(strings.Replace(w.bundleText(), `"kind": "tenant"`, `"kind": "topic_policy"`, 1))
+	w.eventually("the gateway has noticed", func() bool { return strings.Contains(w.gateway.Log(), "unreadable") })
+	if w.wantGuarded(); !w.serves(w.dial(w.subscriber)) {
+		t.Error("a subscriber is no longer served")
+	}
+}
+
 func TestWrongSettingsFailAtStart(t *testing.T) {
 	t.Parallel()
 	cluster, path := acctest.EmbeddedKafka(t), bundletest.File(t).Path

@@ -91,6 +91,9 @@ func (s *session) decode(f *frame) error {
 	if _, err := io.ReadFull(s.in, raw); err != nil {
 		return err
 	}
+	if f.size > maxDecodedFrame && !isMostlyRecords(raw[f.headerSize:], f.request.IsFlexible()) {
+		return fmt.Errorf("a request has over %d bytes besides its records, or is damaged", maxDecodedFrame)
+	}
 	if f.request.ReadFrom(raw[f.headerSize:]) != nil {
 		return errMalformed
 	}

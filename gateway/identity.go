@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -101,7 +102,9 @@ func (s *session) admit(proven identity) error {
 		if err := s.connect(s.kafka); err != nil {
 			return err
 		}
-		if err := s.upstream.SignIn(s.ctx); err != nil {
+		ctx, cancel := context.WithTimeout(s.ctx, signInTimeout)
+		defer cancel()
+		if err := s.upstream.SignIn(ctx); err != nil {
 			return fmt.Errorf("the gateway cannot sign in at the broker: %w", err)
 		}
 	}

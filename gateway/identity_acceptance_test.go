@@ -3,6 +3,7 @@
 package gateway_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -108,6 +109,21 @@ func TestSignInsThatTheBrokerExpiresAreRenewed(t *testing.T) {
 	for until := time.Now().Add(8 * time.Second); time.Now().Before(until); time.Sleep(50 * time.Millisecond) {
 		if !w.serves(subscriber, nil) || !w.describes(relayed, nil) {
 			t.Fatal("a connection has ended")
+		}
+	}
+}
+
+func TestNoBrokerAddressReachesAnAdministrator(t *testing.T) {
+	w := newWorld(t, acctest.Kafka(t))
+	request := kmsg.DescribeConfigsRequest{Version: 4, IncludeSynonyms: true, Resources: []kmsg.DescribeConfigsRequestResource{{ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: "0"}}}
+	response, err := request.RequestWith(w.ctx, w.connect(w.kafka.Admin))
+	w.check(err)
+	if len(response.Resources[0].Configs) < 100 {
+		t.Fatalf("got %+v", response)
+	}
+	for _, config := range response.Resources[0].Configs {
+		if bytes.Contains((&kmsg.DescribeConfigsResponse{Version: 4, Resources: []kmsg.DescribeConfigsResponseResource{{Configs: []kmsg.DescribeConfigsResponseResourceConfig{config}}}}).AppendTo(nil), []byte("127.0.0.1")) {
+			t.Errorf("%s shows an address", config.Name)
 		}
 	}
 }

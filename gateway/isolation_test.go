@@ -227,6 +227,32 @@ func TestEachOptionOnATopicGoesOneWay(t *testing.T) {
 	}
 }
 
+func TestARevokedProducerCannotCommit(t *testing.T) {
+	w := embeddedWorld(t, withProduceOption)
+	producer, probe := w.through(w.subscriber, kgo.TransactionalID("writer")), w.connect(w.subscriber)
+	w.check(errors.Join(producer.BeginTransaction(), producer.ProduceSync(w.ctx, &kgo.Record{Topic: inbox, Value: []byte(claim(1))}).FirstErr()))
+	w.bundle.Delete("analytics/"+inbox, bundle.Subscription{})
+	w.eventually("the option is gone", func() bool {
+		response, err := (&kmsg.MetadataRequest{Version: 4}).RequestWith(w.ctx, probe)
+		return err == nil && len(response.Topics) == 1
+	})
+	if err := producer.EndTransaction(w.ctx, kgo.TryCommit); !errors.Is(err, kerr.TransactionalIDAuthorizationFailed) {
+		t.Errorf("committing: %v", err)
+	}
+}
+
+func TestOnlyRecordsMayMakeAProduceLarge(t *testing.T) {
+	w := embeddedWorld(t)
+	for _, version := range []int16{8, 12} {
+		ofRecords := &kmsg.ProduceRequest{Version: version, Acks: 1, Topics: []kmsg.ProduceRequestTopic{{Topic: alias, Partitions: []kmsg.ProduceRequestTopicPartition{{Records: make([]byte, 5<<20)}}}}}
+		ofTopics := &kmsg.ProduceRequest{Version: version, Acks: 1, Topics: make([]kmsg.ProduceRequestTopic, 1_500_000)}
+		_, recordsErr := ofRecords.RequestWith(w.ctx, w.connect(w.subscriber))
+		if _, topicsErr := ofTopics.RequestWith(w.ctx, w.connect(w.subscriber)); recordsErr != nil || topicsErr == nil {
+			t.Errorf("v%d: large records got %v, and many topics %v", version, recordsErr, topicsErr)
+		}
+	}
+}
+
 func TestApplicationsShareNoGroup(t *testing.T) {
 	var other testbed.Account
 	w := embeddedWorld(t, func(w *world) { other.Username, other.Password = w.bundle.Subscribe("billing", alias) })

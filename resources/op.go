@@ -19,6 +19,8 @@ import (
 
 const operationTimeout = 5 * time.Minute
 
+var errNotAttempted = errors.New("not attempted: another resource's error says why")
+
 // Op is one call from Terraform to one resource.
 type Op struct {
 	*Platform
@@ -81,6 +83,11 @@ func (op *Op) run(ctx context.Context, step step, call func(context.Context, *Op
 	if op.diagnostics.HasError() {
 		return
 	}
+	// Terraform plans again while it applies, and carries on past another resource's error.
+	if writes := step == creating || step == updating || step == deleting; writes && op.unchecked.Load() {
+		op.report(step, errNotAttempted)
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
 	defer cancel()
 	op.report(step, call(ctx, op))
@@ -96,9 +103,10 @@ func (op *Op) report(step step, err error) {
 		// The first report already fails the run; a thousand more would bury it.
 		if failure, ok := errors.AsType[*serviceError](one); ok && failure.reported.Swap(true) {
 			if changesNothing {
+				op.unchecked.Store(true)
 				continue
 			}
-			one = errors.New("not attempted: another resource's error says why")
+			one = errNotAttempted
 		}
 		at, detail := locate(one)
 		op.diagnostics.AddAttributeError(at, fmt.Sprintf("Cannot %s %s", step, op.typeName), detail)

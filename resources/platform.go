@@ -24,8 +24,10 @@ type Platform struct {
 	owner    *string                   // nil while unknown
 	settings map[string]setting.Values // by group; absent while unknown
 	unknown  bool
-	services sync.Map
-	held     sync.Map // the models in the state, by heldKey
+	// unchecked is set once a plan has been let through without its checks, to keep an error from being repeated.
+	unchecked atomic.Bool
+	services  sync.Map
+	held      sync.Map // the models in the state, by heldKey
 }
 
 // NewPlatform returns a platform that has connected to nothing. Settings that are

@@ -26,6 +26,8 @@ import (
 type Resource[M any] struct {
 	Name   string
 	Schema schema.Schema
+	// Renames is set if an update can change the id.
+	Renames bool
 
 	// Plan fills in what can be computed, then checks the change. It runs for
 	// every plan, also one without changes, and again just before the apply.
@@ -75,7 +77,7 @@ var idPath = path.Root("id")
 func (a *adapter[M]) typeName() string { return "sluice_" + a.declared.Name }
 
 func (a *adapter[M]) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = a.typeName()
+	resp.TypeName, resp.ResourceBehavior.MutableIdentity = a.typeName(), a.declared.Renames
 }
 
 func (a *adapter[M]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -155,7 +157,6 @@ func (a *adapter[M]) Read(ctx context.Context, req resource.ReadRequest, resp *r
 }
 
 func (a *adapter[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	identify(ctx, req.State, resp.Identity, &resp.Diagnostics)
 	// Only a plan needs this, and Terraform rewrites its whole state after every resource.
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, replacesKey, nil)...)
 	prior, planned := a.decode(ctx, req.State.Raw, &resp.Diagnostics), a.decode(ctx, req.Plan.Raw, &resp.Diagnostics)
@@ -167,6 +168,7 @@ func (a *adapter[M]) Update(ctx context.Context, req resource.UpdateRequest, res
 		}
 		return err
 	})
+	identify(ctx, resp.State, resp.Identity, &resp.Diagnostics)
 }
 
 func (a *adapter[M]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

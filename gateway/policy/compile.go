@@ -28,7 +28,7 @@ type compiled[T any] struct {
 }
 
 // compile fails only if a guardrail is unreadable and has no earlier version.
-// The policy that it returns then has all the others.
+// The policy that it returns is then still safe to serve.
 func (c *compiler) compile(b *bundle.Bundle) (*Policy, error) {
 	entries := b.Entries()
 	complaints := map[bundle.Key]string{}
@@ -78,7 +78,7 @@ func (c *compiler) compileGuardrails(entries []*bundle.Entry, complaints map[bun
 			if policy, err := entry.CompileGuardrail(); err == nil {
 				last = compiled[*guardrail.Policy]{entry, policy}
 			} else if complaints[entry.Key] = err.Error(); last.value == nil {
-				failures = append(failures, err)
+				failures, set = append(failures, err), append(set, guardrail.Unreadable(entry.Name))
 			}
 		}
 		if last.value != nil {

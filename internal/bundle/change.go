@@ -14,6 +14,7 @@ type Change struct {
 	spec     Spec   // nil to delete
 	newUID   string // set when creating
 	bundleID string // empty when creating
+	replaces *Key   // set when renaming
 }
 
 // Create adds an entry, whose name must be free.
@@ -24,6 +25,13 @@ func Create(owner, name string, spec Spec) Change {
 // Update replaces the spec of an entry in the bundle with the given id.
 func Update(bundleID, owner, name string, spec Spec) Change {
 	return Change{key: Key{spec.Kind(), name}, owner: owner, spec: spec, bundleID: bundleID}
+}
+
+// Rename is Create and Delete in one step, so that a guardrail is never absent.
+func Rename(bundleID, owner, from, to string, spec Spec) Change {
+	change := Create(owner, to, spec)
+	change.bundleID, change.replaces = bundleID, &Key{spec.Kind(), from}
+	return change
 }
 
 // Delete removes an entry, if it is there, whatever refers to it.
@@ -58,7 +66,7 @@ func OnlyUnmet(err error) bool {
 // Apply makes the change to b, which must be a clone.
 func (c Change) Apply(b *Bundle) error {
 	creating := c.newUID != ""
-	if !creating {
+	if !creating || c.replaces != nil {
 		if err := b.Expect(c.bundleID); err != nil {
 			return err
 		}
@@ -78,7 +86,17 @@ func (c Change) Apply(b *Bundle) error {
 	case !creating && prior == nil:
 		return fmt.Errorf("%s has been removed from the bundle since the plan; plan again", c.key)
 	}
-	return b.put(c.owner, c.key.Name, c.spec, c.newUID)
+	if c.replaces == nil {
+		return b.put(c.owner, c.key.Name, c.spec, c.newUID)
+	}
+	err := checkOwner(b.entries[*c.replaces], c.owner)
+	if err == nil {
+		err = b.put(c.owner, c.key.Name, c.spec, c.newUID)
+	}
+	if err == nil {
+		delete(b.entries, *c.replaces)
+	}
+	return err
 }
 
 // Preview writes a spec to b, which must be a clone, whether or not its name is taken.
@@ -119,6 +137,9 @@ func (b *Bundle) put(owner, name string, spec Spec, uid string) error {
 	pinned, err := spec.admit(w)
 	if err != nil {
 		return err
+	}
+	if option, ok := pinned.(Option); ok && option.supersedes(w.prior) {
+		uid = newUID()
 	}
 	entry, err := newEntry(w.key, owner, uid, pinned)
 	if err != nil {

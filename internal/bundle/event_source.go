@@ -2,6 +2,9 @@ package bundle
 
 import (
 	"errors"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"sluice.local/terraform-provider-sluice/internal/kafka"
 	"sluice.local/terraform-provider-sluice/internal/problem"
@@ -55,12 +58,21 @@ func (s EventSource) admit(w write) (Spec, error) {
 	}
 	for entry, option := range All[Option](w.bundle) {
 		if option.EventSource == w.key.Name && option.State != Unpublished && !option.Source.sameStream(s) {
-			return nil, unmet("topic", "%s was published on this source, so its topic, direction and format cannot change; declare another source", entry.Key)
+			return nil, unmet("name", "%s was published on this source, so its topic, direction, format and schema cannot change; "+
+				"declare another source and option, or unpublish that one first", entry.Key)
 		}
 	}
 	return s, nil
 }
 
+// sameStream overlooks how the schema's file was saved.
 func (s EventSource) sameStream(other EventSource) bool {
-	return s.Topic == other.Topic && s.Direction == other.Direction && s.Format == other.Format
+	return s.Topic == other.Topic && s.Direction == other.Direction && s.Format == other.Format &&
+		(s.Schema == other.Schema || compact(s.Schema) == compact(other.Schema))
+}
+
+func compact(schema string) string {
+	value := jsontext.Value(strings.TrimPrefix(schema, "\ufeff"))
+	_ = value.Compact() // what is not JSON stays as it is
+	return string(value)
 }

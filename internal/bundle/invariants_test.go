@@ -150,15 +150,30 @@ func TestTakingAwayEndsAccessAndIsNeverRefused(t *testing.T) {
 	}
 }
 
-func TestAnOptionKeepsTheSchemaThatItWasPublishedWith(t *testing.T) {
+func TestAPublishedOptionsSchemaCannotChangeUnseen(t *testing.T) {
 	b := build(t, chain(t))
-	wider := with(source, func(s *bundle.EventSource) { s.Schema = `{"type":"object","properties":{"diagnosis":{}}}` })
-	described := with(option, func(o *bundle.Option) { o.Description = "edited" })
-	if err := errors.Join(b.Preview(owner, "claims", wider), b.Preview(owner, "research", described), subscriptionStatus(b)); err != nil {
+	resaved := with(source, func(s *bundle.EventSource) { s.Schema = "\ufeff" + strings.ReplaceAll(schema, "{", "{\r\n ") })
+	if err := errors.Join(b.Preview(owner, "claims", resaved), subscriptionStatus(b)); err != nil {
+		t.Fatalf("the same schema, saved differently: %v", err)
+	}
+	narrower := with(source, func(s *bundle.EventSource) { s.Schema = `{"type":"object"}` })
+	if err := b.Preview(owner, "claims", narrower); err == nil {
+		t.Error("the schema changed under the option")
+	}
+	b.Forget(bundle.Key{Kind: source.Kind(), Name: "claims"})
+	if err := b.Preview(owner, "claims", narrower); err != nil || subscriptionStatus(b) == nil {
+		t.Errorf("a new source of that name got %v, and the subscription's status is %v", err, subscriptionStatus(b))
+	}
+}
+
+func TestAnApprovalDoesNotFollowAnOptionToAnotherTopic(t *testing.T) {
+	b := build(t, chain(t)[:5])
+	payroll := with(source, func(s *bundle.EventSource) { s.Topic = "payroll" })
+	if err := errors.Join(b.Preview(owner, "research", inState(bundle.Unpublished)), b.Preview(owner, "claims", payroll), b.Preview(owner, "research", option)); err != nil {
 		t.Fatal(err)
 	}
-	if _, stored := bundle.Get[bundle.Option](b, "research"); stored.Source.Schema != schema {
-		t.Errorf("the option filters by %s", stored.Source.Schema)
+	if err := b.Preview(requester, pairName, subscription); err == nil {
+		t.Error("the old approval opened the new topic")
 	}
 }
 

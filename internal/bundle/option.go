@@ -28,8 +28,8 @@ type Option struct {
 	Description string   `json:"description,omitempty"`
 	State       State    `json:"state"`
 	Controls    Controls `json:"controls"`
-	// Source is the source as it was when the option was published. A field
-	// that is added to the source later does not get through the filter.
+	// Source is the source as it was when the option was published. Another
+	// source that takes its name is not served in its place.
 	Source EventSource `json:"source"`
 }
 
@@ -81,7 +81,7 @@ func (o Option) admit(w write) (Spec, error) {
 			return nil, unmet("state", `the option still has subscribers; remove them first, or set state = "suspended" to stop serving them`)
 		}
 		if o.State == Suspended || o.State != Published && reflect.DeepEqual(o.Controls, prior.Controls) && prior.State != Suspended {
-			return o, nil // taking away is never refused
+			return o, o.checkDirection() // taking away is never refused
 		}
 	}
 
@@ -109,6 +109,12 @@ func (o Option) checkDirection() error {
 		return problem.At("controls", "filtering, redactions, record_key and headers apply to what is read; a produce option can only have approval")
 	}
 	return nil
+}
+
+// supersedes is true if the option now offers something else than what was requested and approved.
+func (o Option) supersedes(prior Spec) bool {
+	before, ok := prior.(Option)
+	return ok && (before.Source.Topic != o.Source.Topic || before.Source.Direction != o.Source.Direction)
 }
 
 func hasSubscribers(b *Bundle, alias string) bool {

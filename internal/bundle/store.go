@@ -104,7 +104,7 @@ func (w *Writer) Write(ctx context.Context, change Change) (*Bundle, error) {
 func commit(ctx context.Context, store Store, changes []Change) ([]written, error) {
 	create := false
 	for _, change := range changes {
-		create = create || change.newUID != ""
+		create = create || change.bundleID == ""
 	}
 	results := make([]written, len(changes))
 	committed, err := store.Commit(ctx, create, func(draft *Bundle) {

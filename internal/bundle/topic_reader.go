@@ -82,19 +82,17 @@ func (r *topicReader) read(ctx context.Context, wait time.Duration, atLeast int6
 
 var errNotBundle = errors.New("not a bundle")
 
-func (r *topicReader) catchUp(ctx context.Context, wait time.Duration) (err error) {
+func (r *topicReader) catchUp(ctx context.Context, wait time.Duration) error {
 	if r.leader == nil {
 		if err := r.start(ctx); err != nil {
 			return err
 		}
 		wait = 0
 	}
-	// A new leader can serve fetches before it knows the true end, but not this request.
-	var end int64
-	if wait == 0 {
-		if end, err = r.offset(ctx, latest); err != nil {
-			return err
-		}
+	// Only a leader that knows the true end answers this. Any replica serves a fetch, however far behind.
+	end, err := r.offset(ctx, latest)
+	if err != nil {
+		return err
 	}
 	for {
 		stable, err := r.fetch(ctx, wait)

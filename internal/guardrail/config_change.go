@@ -83,7 +83,8 @@ func (s Set) judgeLimits(change configChange) Verdict {
 	for _, policy := range policies {
 		for _, l := range policy.limits {
 			o, changed := change.outcomes[l.key]
-			if !changed || l.action != Override || o.unknown != "" || reserved {
+			// A broker's default is never overridden: that would reach the topics outside the policy too.
+			if !changed || l.action != Override || o.unknown != "" || reserved || change.onBroker() {
 				continue
 			}
 			if message := o.breach(l); message != "" {

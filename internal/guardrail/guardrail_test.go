@@ -93,6 +93,7 @@ func TestLimits(t *testing.T) {
 		"deleted":             {change(topic, "ingest.a", kmsg.IncrementalAlterConfigOpDelete, "retention.ms", ""), byDefault},
 		"appended to":         {change(topic, "ingest.a", kmsg.IncrementalAlterConfigOpAppend, "segment.ms", "1"), "BLOCK segment.ms is limited, so it can only be set or deleted"},
 		"broker default":      {change(broker, "", kmsg.IncrementalAlterConfigOpSet, "log.retention.ms", "1"), "BLOCK log.retention.ms is '1', must not be less than '10'"},
+		"broker, overridable": {change(broker, "", kmsg.IncrementalAlterConfigOpSet, "log.roll.ms", "1"), "BLOCK log.roll.ms is '1', must not be less than '300'"},
 		"omitted at creation": {guardrail.CreateTopic{Name: "ingest.a"}, byDefault},
 		"omitted on replace":  {guardrail.AlterConfigs{Type: topic, Name: "ingest.a", Current: configs{"retention.ms": "50"}}, byDefault},
 		"already broken":      {guardrail.AlterConfigs{Type: topic, Name: "ingest.a", Current: configs{"retention.ms": "1"}, Configs: configs{"retention.ms": "1", "flush.ms": "1"}}, ""},

@@ -39,8 +39,20 @@ type rule struct {
 
 // holds is false for a rule that cannot be evaluated.
 func (r rule) holds(scope cel.Activation) bool {
+	if r.program == nil {
+		return false
+	}
 	result, _, err := r.program.Eval(scope)
 	return err == nil && result == types.True
+}
+
+// Unreadable stands in for a policy whose content is not known. It refuses every
+// change to topics, which can wait, and lets records flow, which cannot.
+func Unreadable(name string) *Policy {
+	never := []rule{{description: fmt.Sprintf("The policy %q is unreadable, and must be repaired first", name), action: Block}}
+	return &Policy{name: name, rules: map[string][]rule{
+		createTopics.name: never, createPartitions.name: never, alterConfigs.name: never, incrementalAlterConfigs.name: never,
+	}}
 }
 
 // Compile type-checks the rules.

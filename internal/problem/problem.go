@@ -12,9 +12,12 @@ type Field struct {
 	// Path is spelled as in HCL: redactions[1].path, configs["retention.ms"].min.
 	Path    string
 	Message string
+	cause   error
 }
 
 func (f *Field) Error() string { return f.Path + ": " + f.Message }
+
+func (f *Field) Unwrap() error { return f.cause }
 
 // At reports a problem with the setting at path.
 func At(path, format string, args ...any) error {
@@ -26,9 +29,9 @@ func Under(parent string, err error) error {
 	var moved []error
 	for _, one := range Split(err) {
 		if field, ok := errors.AsType[*Field](one); ok {
-			moved = append(moved, &Field{Path: parent + "." + field.Path, Message: field.Message})
+			moved = append(moved, &Field{Path: parent + "." + field.Path, Message: field.Message, cause: field.cause})
 		} else {
-			moved = append(moved, &Field{Path: parent, Message: one.Error()})
+			moved = append(moved, &Field{Path: parent, Message: one.Error(), cause: one})
 		}
 	}
 	return errors.Join(moved...)

@@ -1,8 +1,6 @@
 package record_test
 
 import (
-	"flag"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -11,17 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"sluice.local/terraform-provider-sluice/internal/record"
+	"sluice.local/terraform-provider-sluice/internal/testbed/property"
 )
-
-// TestMain makes the property tests repeatable. Flags on the command line still win.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
 
 func decode(t failer, text string) any {
 	t.Helper()
@@ -166,7 +155,7 @@ func wantVariety(t *testing.T, seen map[string]int, outcomes ...string) {
 
 func TestFilteringAgreesWithTheLibrary(t *testing.T) {
 	seen := map[string]int{}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := spell(t, drawSchema(t, 0))
 		t.Log(text)
 		checkAgainstOracle(t, jsonSource(text), filteringAnd(), oracle{filter: librarySchema(t, text)}, seen)
@@ -176,14 +165,14 @@ func TestFilteringAgreesWithTheLibrary(t *testing.T) {
 
 func TestRedactionAgreesWithDecoding(t *testing.T) {
 	seen := map[string]int{}
-	rapid.Check(t, func(t *rapid.T) { checkAgainstOracle(t, schemaless, redacting(), oracle{}, seen) })
+	property.Check(t, func(t *rapid.T) { checkAgainstOracle(t, schemaless, redacting(), oracle{}, seen) })
 	wantVariety(t, seen, "changed", "unchanged", withheld("wrong-type"))
 }
 
 func TestNumbersAgreeWithTheLibrary(t *testing.T) {
 	keywords := rapid.SampledFrom([]string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "const", "multipleOf"})
 	divisors := rapid.StringMatching(`(0\.0?)?[1-9][0-9]?(e-?[0-9]{1,2})?`)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		keyword, limits := keywords.Draw(t, "keyword"), numbers
 		if keyword == "multipleOf" {
 			limits = divisors

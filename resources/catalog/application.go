@@ -45,6 +45,7 @@ func subjectAttribute(description, issuer, subject string) schema.Attribute {
 }
 
 var application = entry.Kind[applicationModel, bundle.Application]{
+	NamedBy:     []string{"name"},
 	Description: "A subscriber's sign-in at the gateway. Its password is worthless at the broker.",
 	Attributes: map[string]schema.Attribute{
 		"name":        resources.NamePart("The application's name."),
@@ -69,9 +70,9 @@ var application = entry.Kind[applicationModel, bundle.Application]{
 		"password":               resources.Secret("The generated password. After an import it is null, and the existing one keeps working."),
 	},
 	Compute: computeApplication,
-	Spec: func(m applicationModel, stored bundle.Application) (string, bundle.Application, error) {
+	Spec: func(m applicationModel, stored bundle.Application) (bundle.Application, error) {
 		verifier, err := m.verifier(stored.Verifier)
-		return m.Name, bundle.Application{
+		return bundle.Application{
 			Contact: entry.Value(m.Contact), Verifier: verifier, OAuth: (*bundle.Subject)(m.OAuth), Certificate: (*bundle.Subject)(m.Certificate),
 		}, err
 	},
@@ -89,7 +90,7 @@ func (m applicationModel) hasPassword() bool {
 
 func computeApplication(m, prior *applicationModel, applying bool) {
 	m.Username = username(m.Name)
-	m.rotating = prior == nil || m.generatesPassword() != prior.generatesPassword() ||
+	m.rotating = prior == nil || m.generatesPassword() && !prior.generatesPassword() && prior.Password.IsNull() ||
 		!sameVersion(m.PasswordVersion, prior.PasswordVersion) || !sameVersion(m.PasswordWOVersion, prior.PasswordWOVersion)
 	switch {
 	case !m.generatesPassword():

@@ -21,6 +21,7 @@ type eventSourceModel struct {
 }
 
 var eventSource = entry.Kind[eventSourceModel, bundle.EventSource]{
+	NamedBy:     []string{"name"},
 	Description: "A topic, with the format of its records, that options can offer.",
 	Attributes: map[string]schema.Attribute{
 		"name":      resources.NamePart("The source's name."),
@@ -36,8 +37,8 @@ var eventSource = entry.Kind[eventSourceModel, bundle.EventSource]{
 			Validators:  []validator.String{stringvalidator.LengthAtLeast(1)},
 		},
 	},
-	Spec: func(m eventSourceModel, _ bundle.EventSource) (string, bundle.EventSource, error) {
-		return m.Name, bundle.EventSource{Topic: m.Topic, Direction: m.Direction, Format: m.Format, Schema: entry.Value(m.Schema)}, nil
+	Spec: func(m eventSourceModel, _ bundle.EventSource) (bundle.EventSource, error) {
+		return bundle.EventSource{Topic: m.Topic, Direction: m.Direction, Format: m.Format, Schema: entry.Value(m.Schema)}, nil
 	},
 	Model: func(name string, s bundle.EventSource, _ eventSourceModel) eventSourceModel {
 		return eventSourceModel{Name: name, Topic: s.Topic, Direction: s.Direction, Format: s.Format, Schema: entry.Optional(s.Schema)}

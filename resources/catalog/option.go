@@ -18,6 +18,7 @@ type optionModel struct {
 }
 
 var option = entry.Kind[optionModel, bundle.Option]{
+	NamedBy:     []string{"alias"},
 	Description: "An event source, offered under an alias and behind controls.",
 	Attributes: map[string]schema.Attribute{
 		"alias":        resources.NamePart("The topic name that subscribers use."),
@@ -29,8 +30,8 @@ var option = entry.Kind[optionModel, bundle.Option]{
 		},
 		"controls": controlsAttribute,
 	},
-	Spec: func(m optionModel, _ bundle.Option) (string, bundle.Option, error) {
-		return m.Alias, bundle.Option{
+	Spec: func(m optionModel, _ bundle.Option) (bundle.Option, error) {
+		return bundle.Option{
 			EventSource: m.EventSource, Description: entry.Value(m.Description), State: m.State, Controls: entry.Value(m.Controls).spec(),
 		}, nil
 	},

@@ -31,6 +31,7 @@ type accessRequestModel struct {
 }
 
 var accessRequest = entry.Kind[accessRequestModel, bundle.AccessRequest]{
+	NamedBy:     []string{"application", "option"},
 	Description: "Asks an option's owner to let an application subscribe. Its id is `<application>/<alias>`.",
 	Attributes: map[string]schema.Attribute{
 		"application": applicationAttribute,
@@ -38,8 +39,8 @@ var accessRequest = entry.Kind[accessRequestModel, bundle.AccessRequest]{
 		"reason":      schema.StringAttribute{Required: true, Description: "Why the application needs the data."},
 		"contact":     schema.StringAttribute{Optional: true, Description: "Who to ask, if not the application's contact."},
 	},
-	Spec: func(m accessRequestModel, _ bundle.AccessRequest) (string, bundle.AccessRequest, error) {
-		return m.spec().Name(), bundle.AccessRequest{Pair: m.spec(), Reason: m.Reason, Contact: entry.Value(m.Contact)}, nil
+	Spec: func(m accessRequestModel, _ bundle.AccessRequest) (bundle.AccessRequest, error) {
+		return bundle.AccessRequest{Pair: m.spec(), Reason: m.Reason, Contact: entry.Value(m.Contact)}, nil
 	},
 	Model: func(_ string, r bundle.AccessRequest, _ accessRequestModel) accessRequestModel {
 		return accessRequestModel{pairModel: pairOf(r.Pair), Reason: r.Reason, Contact: entry.Optional(r.Contact)}
@@ -52,13 +53,14 @@ type accessDecisionModel struct {
 }
 
 var accessDecision = entry.Kind[accessDecisionModel, bundle.AccessDecision]{
+	NamedBy:     []string{"request"},
 	Description: "The answer of an option's owner to a request. Rejecting later, or deleting it, ends the access.",
 	Attributes: map[string]schema.Attribute{
 		"request":  resources.NamePart("The request's id."),
 		"decision": schema.StringAttribute{Required: true, Description: "`approved` or `rejected`."},
 	},
-	Spec: func(m accessDecisionModel, _ bundle.AccessDecision) (string, bundle.AccessDecision, error) {
-		return m.Request, bundle.AccessDecision{Request: bundle.Ref{Name: m.Request}, Decision: m.Decision}, nil
+	Spec: func(m accessDecisionModel, _ bundle.AccessDecision) (bundle.AccessDecision, error) {
+		return bundle.AccessDecision{Request: bundle.Ref{Name: m.Request}, Decision: m.Decision}, nil
 	},
 	Model: func(name string, d bundle.AccessDecision, _ accessDecisionModel) accessDecisionModel {
 		return accessDecisionModel{Request: name, Decision: d.Decision}
@@ -71,14 +73,15 @@ type subscriptionModel struct {
 }
 
 var subscription = entry.Kind[subscriptionModel, bundle.Subscription]{
+	NamedBy:     []string{"application", "option"},
 	Description: "Lets an application use an option. Its id is `<application>/<alias>`.",
 	Attributes: map[string]schema.Attribute{
 		"application": applicationAttribute,
 		"option":      optionAttribute,
 		"approval":    schema.StringAttribute{Optional: true, Description: "The decision's id, where the option wants approval."},
 	},
-	Spec: func(m subscriptionModel, _ bundle.Subscription) (string, bundle.Subscription, error) {
-		return m.spec().Name(), bundle.Subscription{Pair: m.spec(), Approval: entry.Value(m.Approval)}, nil
+	Spec: func(m subscriptionModel, _ bundle.Subscription) (bundle.Subscription, error) {
+		return bundle.Subscription{Pair: m.spec(), Approval: entry.Value(m.Approval)}, nil
 	},
 	Model: func(_ string, s bundle.Subscription, _ subscriptionModel) subscriptionModel {
 		return subscriptionModel{pairModel: pairOf(s.Pair), Approval: entry.Optional(s.Approval)}

@@ -24,8 +24,13 @@ type Kind[M any, S bundle.Spec] struct {
 	Description string
 	Attributes  map[string]schema.Attribute
 
-	// Spec returns the entry's name and spec. stored is the spec that it replaces, or zero.
-	Spec func(model M, stored S) (name string, spec S, err error)
+	// NamedBy are the attributes that make up the entry's name, joined by "/".
+	NamedBy []string
+	// Renames is set if a new name is an update, made in one commit, and not a replacement.
+	Renames bool
+
+	// Spec returns the entry's spec. stored is the spec that it replaces, or zero.
+	Spec func(model M, stored S) (S, error)
 	// Model is Spec's inverse. prior is the state so far, or zero at an import.
 	Model func(name string, spec S, prior M) M
 
@@ -53,13 +58,14 @@ func (k Kind[M, S]) New() resource.Resource {
 	}
 	maps.Copy(attributes, k.Attributes)
 	return resources.Resource[types.Object]{
-		Name:   string(k.key("").Kind),
-		Schema: schema.Schema{MarkdownDescription: k.Description, Attributes: attributes},
-		Plan:   k.plan,
-		Create: k.create,
-		Read:   k.read,
-		Update: k.update,
-		Delete: k.delete,
+		Name:    string(k.key("").Kind),
+		Schema:  schema.Schema{MarkdownDescription: k.Description, Attributes: attributes},
+		Renames: k.Renames,
+		Plan:    k.plan,
+		Create:  k.create,
+		Read:    k.read,
+		Update:  k.update,
+		Delete:  k.delete,
 	}.New()
 }
 
@@ -76,20 +82,22 @@ func (k Kind[M, S]) plan(ctx context.Context, op *resources.Op, change resources
 	if change.Unchanged {
 		return k.planUnchanged(ctx, op, planned)
 	}
+	planned.setText(ctx, "id", planned.joined(k.NamedBy))
+	name := planned.text("id")
 	if !change.Config.Raw.IsFullyKnown() {
+		planned.forgetSecrets(ctx)
 		session, err := Bundle.Get(ctx, op.Platform)
 		if err == nil {
-			session.DraftUnknown(k.key(planned.text("id")))
+			session.DraftUnknown(k.key(name))
 		}
 		return err
 	}
 
 	var stored S
-	name, spec, err := k.specOf(ctx, op, change.Prior, change.Planned, stored, false)
+	spec, err := k.specOf(ctx, op, change.Prior, change.Planned, stored, false)
 	if err != nil {
 		return err
 	}
-	planned.setText(ctx, "id", types.StringValue(name))
 	if err := bundle.Validate(name, spec); err != nil {
 		return err
 	}
@@ -133,10 +141,11 @@ func (k Kind[M, S]) create(ctx context.Context, op *resources.Op, planned *types
 		return err
 	}
 	var stored S
-	name, spec, err := k.specOf(ctx, op, nil, planned, stored, true)
+	spec, err := k.specOf(ctx, op, nil, planned, stored, true)
 	if err != nil {
 		return err
 	}
+	name := k.view(planned).text("id")
 	committed, err := session.Write(ctx, op, bundle.Create(session.Owner, name, spec))
 	if err != nil {
 		return err
@@ -155,15 +164,20 @@ func (k Kind[M, S]) update(ctx context.Context, op *resources.Op, prior, planned
 		return err
 	}
 	_, stored := bundle.Get[S](session.stored, key.Name)
-	name, spec, err := k.specOf(ctx, op, prior, planned, stored, true)
+	spec, err := k.specOf(ctx, op, prior, planned, stored, true)
 	if err != nil {
 		return err
 	}
-	committed, err := session.Write(ctx, op, bundle.Update(bundleID, session.Owner, name, spec))
+	name := k.view(planned).text("id")
+	change := bundle.Update(bundleID, session.Owner, name, spec)
+	if name != key.Name {
+		change = bundle.Rename(bundleID, session.Owner, key.Name, name, spec)
+	}
+	committed, err := session.Write(ctx, op, change)
 	if err != nil {
 		return err
 	}
-	k.view(planned).describe(ctx, committed, committed.Entry(key))
+	k.view(planned).describe(ctx, committed, committed.Entry(k.key(name)))
 	return nil
 }
 
@@ -208,7 +222,7 @@ func (k Kind[M, S]) read(ctx context.Context, op *resources.Op, object *types.Ob
 		state.setText(ctx, "status", types.StringValue(statusDrifted))
 	}
 	// The state keeps its own spelling, such as false for null, while it means what is stored.
-	_, declared, err := k.Spec(prior, spec)
+	declared, err := k.Spec(prior, spec)
 	if current := k.Model(stored.Name, spec, prior); err != nil || !reflect.DeepEqual(current, k.Model(stored.Name, declared, prior)) {
 		return true, state.setModel(ctx, current)
 	}
@@ -216,7 +230,7 @@ func (k Kind[M, S]) read(ctx context.Context, op *resources.Op, object *types.Ob
 }
 
 // specOf computes what it can of a planned object, and returns its spec.
-func (k Kind[M, S]) specOf(ctx context.Context, op *resources.Op, priorObject, planned *types.Object, stored S, applying bool) (string, S, error) {
+func (k Kind[M, S]) specOf(ctx context.Context, op *resources.Op, priorObject, planned *types.Object, stored S, applying bool) (S, error) {
 	model, err := k.view(planned).configuredModel(ctx, op)
 	var prior *M
 	if err == nil && priorObject != nil && k.Compute != nil {
@@ -228,7 +242,7 @@ func (k Kind[M, S]) specOf(ctx context.Context, op *resources.Op, priorObject, p
 		err = k.view(planned).setModel(ctx, model)
 	}
 	if err != nil {
-		return "", stored, err
+		return stored, err
 	}
 	return k.Spec(model, stored)
 }

@@ -109,11 +109,12 @@ func TestUpdatesAreInPlace(t *testing.T) {
 	f.edit("= 0.1", "= 0.3")
 	f.edit("All acks", "Every ack")
 	f.edit(`"approved"`, `"rejected"`)
-	f.Applies("0 added, 5 changed, 0 destroyed")
+	f.edit(`"limits"`, `"renamed"`)
+	f.Applies("0 added, 6 changed, 0 destroyed")
 	f.PlansEmpty()
 	f.wantPassword(password)
 	f.wantAccess(false)
-	for _, want := range []string{"second@", "Another study", ": 0.3", "Every ack", "9007199254740993"} {
+	for _, want := range []string{"second@", "Another study", ": 0.3", "Every ack", "9007199254740993", "renamed"} {
 		if !strings.Contains(f.text(f.path), want) {
 			t.Errorf("the bundle lacks %s", want)
 		}
@@ -136,6 +137,7 @@ func TestDriftIsRepaired(t *testing.T) {
 	}
 
 	f.write(bundle.Update(f.stored().ID, "default", "analytics", bundletest.Application(t, "another")))
+	f.tamper(`"verifier"`, `"oauth": {"issuer": "a", "subject": "b"}, "verifier"`)
 	f.write(bundle.Delete(f.stored().ID, "default", bundle.Key{Kind: "topic_policy", Name: "limits"}))
 	f.Applies("1 added, 1 changed")
 	f.wantPassword(password)
@@ -202,6 +204,19 @@ func TestALostBundleIsAnErrorAndNotADeletion(t *testing.T) {
 	f.Refuses("apply -auto-approve", "the bundle does not exist")
 	if got := strings.Fields(f.Succeeds("state list")); len(got) != len(ids) {
 		t.Errorf("the state has %q", got)
+	}
+}
+
+func TestNothingIsAppliedUncheckedAfterAnErrorThatIsShownOnce(t *testing.T) {
+	f, cluster := declared(t, acctest.Terraform(t)), acctest.EmbeddedKafka(t)
+	f.Env = append(f.Env, cluster.Env()...)
+	f.Configure(`resource "terraform_data" "n" { input = 1 }`,
+		"resource \"sluice_topic\" \"it\" {\n count = 3\n name = \"t${count.index}\"\n partitions = terraform_data.n.output\n}")
+	f.Succeeds("plan -out=saved")
+	f.check(os.WriteFile(f.path, []byte("damaged"), 0o600))
+	f.Refuses("apply saved", "a bundle is JSON")
+	if topics, err := acctest.Admin(t, cluster).ListTopics(t.Context()); err != nil || len(topics) > 0 {
+		t.Errorf("created without the guardrails: %v (%v)", topics.Names(), err)
 	}
 }
 
@@ -287,4 +302,16 @@ func TestValuesThatAreUnknownAtPlanAreCheckedAtApply(t *testing.T) {
 	f.check(f.Edit("path.tf", "$.sn", "$.ssn"))
 	f.Applies()
 	f.wantAccess(true)
+	f.edit(`"approved"`, `"rejected"`)
+	f.Applies()
+
+	// A decision and a rotation, planned while the option and the version are unknown.
+	password := f.Succeeds("output -raw password")
+	f.edit(`"rejected"`, `"approved"`)
+	f.edit(`contact = "first@example.com"`, `password_version = length(terraform_data.path.output)`)
+	f.check(f.Edit("path.tf", "$.ssn", "$['ssn']"))
+	f.Applies()
+	if f.wantAccess(true); f.Succeeds("output -raw password") == password {
+		t.Error("the password was not rotated")
+	}
 }

@@ -92,7 +92,8 @@ func (s *Session) Draft(op *resources.Op, name string, spec bundle.Spec) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	err := s.draft.Preview(s.Owner, name, spec)
-	if !bundle.OnlyUnmet(err) {
+	// What looks dangling may only refer to an entry that could not be drafted.
+	if undrafted := s.partial && errors.Is(err, bundle.ErrDangling); !undrafted && !bundle.OnlyUnmet(err) {
 		return err
 	}
 	if !s.partial {

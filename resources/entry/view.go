@@ -3,6 +3,7 @@ package entry
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -25,6 +26,27 @@ func (k Kind[M, S]) view(object *types.Object) view[M] { return view[M]{object, 
 func (v view[M]) text(name string) string {
 	value, _ := v.object.Attributes()[name].(types.String)
 	return value.ValueString()
+}
+
+// joined is unknown if any of the attributes is.
+func (v view[M]) joined(names []string) types.String {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		if v.object.Attributes()[name].IsUnknown() {
+			return types.StringUnknown()
+		}
+		parts[i] = v.text(name)
+	}
+	return types.StringValue(strings.Join(parts, "/"))
+}
+
+// forgetSecrets leaves open whether the generated secrets change, until the plan before the apply can tell.
+func (v view[M]) forgetSecrets(ctx context.Context) {
+	for name, attribute := range v.own {
+		if attribute.IsComputed() && attribute.IsSensitive() {
+			v.setText(ctx, name, types.StringUnknown())
+		}
+	}
 }
 
 func (v view[M]) setText(ctx context.Context, name string, value types.String) {

@@ -7,7 +7,6 @@ import (
 
 	"sluice.local/terraform-provider-sluice/internal/bundle"
 	"sluice.local/terraform-provider-sluice/internal/guardrail"
-	"sluice.local/terraform-provider-sluice/resources"
 	"sluice.local/terraform-provider-sluice/resources/entry"
 )
 
@@ -24,9 +23,11 @@ type ruleModel struct {
 }
 
 var requestPolicy = entry.Kind[requestPolicyModel, bundle.RequestPolicy]{
+	NamedBy:     []string{"name"},
+	Renames:     true,
 	Description: "CEL rules on Kafka requests, checked at plan and enforced by the gateway.",
 	Attributes: map[string]schema.Attribute{
-		"name": resources.NamePart("The policy's name."),
+		"name": nameAttribute,
 		"rules": schema.ListNestedAttribute{
 			Description: "The rules, in order.",
 			Required:    true,
@@ -38,9 +39,9 @@ var requestPolicy = entry.Kind[requestPolicyModel, bundle.RequestPolicy]{
 			}},
 		},
 	},
-	Spec: func(m requestPolicyModel, _ bundle.RequestPolicy) (string, bundle.RequestPolicy, error) {
+	Spec: func(m requestPolicyModel, _ bundle.RequestPolicy) (bundle.RequestPolicy, error) {
 		rules := entry.Map(m.Rules, func(r ruleModel) guardrail.Rule { return guardrail.Rule(r) })
-		return m.Name, bundle.RequestPolicy{RequestPolicy: guardrail.RequestPolicy{Rules: rules}}, nil
+		return bundle.RequestPolicy{RequestPolicy: guardrail.RequestPolicy{Rules: rules}}, nil
 	},
 	Model: func(name string, policy bundle.RequestPolicy, _ requestPolicyModel) requestPolicyModel {
 		return requestPolicyModel{Name: name, Rules: entry.Map(policy.Rules, func(r guardrail.Rule) ruleModel { return ruleModel(r) })}

@@ -9,7 +9,6 @@ import (
 
 	"sluice.local/terraform-provider-sluice/internal/bundle"
 	"sluice.local/terraform-provider-sluice/internal/guardrail"
-	"sluice.local/terraform-provider-sluice/resources"
 	"sluice.local/terraform-provider-sluice/resources/entry"
 )
 
@@ -35,9 +34,11 @@ type blacklistModel struct {
 }
 
 var topicPolicy = entry.Kind[topicPolicyModel, bundle.TopicPolicy]{
+	NamedBy:     []string{"name"},
+	Renames:     true,
 	Description: "Limits on topic settings, checked at plan and enforced by the gateway.",
 	Attributes: map[string]schema.Attribute{
-		"name": resources.NamePart("The policy's name."),
+		"name": nameAttribute,
 		"topic": schema.StringAttribute{
 			Description: "Regular expression that a topic's whole name must match for the policy to apply. All topics by default.",
 			Optional:    true, Computed: true, Default: stringdefault.StaticString(".*"),
@@ -68,7 +69,7 @@ var topicPolicy = entry.Kind[topicPolicyModel, bundle.TopicPolicy]{
 	Planned: policyPlanned[bundle.TopicPolicy],
 }
 
-func topicPolicySpec(m topicPolicyModel, _ bundle.TopicPolicy) (string, bundle.TopicPolicy, error) {
+func topicPolicySpec(m topicPolicyModel, _ bundle.TopicPolicy) (bundle.TopicPolicy, error) {
 	policy := guardrail.TopicPolicy{Topic: m.Topic, Configs: map[string]guardrail.Limit{}}
 	for key, l := range m.Configs {
 		policy.Configs[key] = guardrail.Limit{
@@ -78,7 +79,7 @@ func topicPolicySpec(m topicPolicyModel, _ bundle.TopicPolicy) (string, bundle.T
 	if b := m.Blacklist; b != nil {
 		policy.Blacklist = &guardrail.Blacklist{Values: sorted(b.Values), Action: entry.Value(b.Action)}
 	}
-	return m.Name, bundle.TopicPolicy{TopicPolicy: policy}, nil
+	return bundle.TopicPolicy{TopicPolicy: policy}, nil
 }
 
 func topicPolicyOf(name string, policy bundle.TopicPolicy, _ topicPolicyModel) topicPolicyModel {
