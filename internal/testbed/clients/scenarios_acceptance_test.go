@@ -35,6 +35,7 @@ const (
 	kip848Regex   feature = "Regex, KIP-848"
 	offsetCommits feature = "Offset commits"
 	seekByTime    feature = "Seek by time"
+	filteredEnd   feature = "Wait behind filtered records"
 )
 
 const (
@@ -74,6 +75,7 @@ var scenarios = []scenario{
 	{kip848Regex, regexTopics, subscribeByRegex(driver.KIP848)},
 	{offsetCommits, onePartition, resumeFromCommit},
 	{seekByTime, onePartition, seekIntoBatch},
+	{filteredEnd, onePartition, waitBehindJunk},
 }
 
 func (s *stage) produceJob(batches ...driver.Batch) driver.Job {
@@ -227,4 +229,17 @@ func seekIntoBatch(s *stage) {
 	}
 	later := s.write(s.direct(), records)[len(records)/2:]
 	s.expectRead(s.view(later), driver.Job{Action: driver.Seek, Topic: s.nameToRead(mainTopic), Since: later[0].Timestamp.UnixMilli()})
+}
+
+// waitBehindJunk has the log end in junk for a while. A subscriber then gets
+// empty answers although it is behind the end, as it never would from a broker.
+func waitBehindJunk(s *stage) {
+	producer := s.direct()
+	written := s.write(producer, recordsOf(s.realName(mainTopic), append(claims(0, 1), slices.Repeat([]string{junk}, 500)...)))
+	written = append(written, s.write(producer, recordsOf(s.realName(mainTopic), []string{junk}))...)
+	consumer := s.start(s.consumeJob(driver.Eager))
+	s.awaitRecords(s.view(written), 0, consumer)
+	time.Sleep(3 * time.Second) // Longer than any driver lets a fetch wait.
+	s.awaitRecords(s.view(append(written, s.fill(mainTopic, 1)...)), 0, consumer)
+	s.stop(consumer)
 }
