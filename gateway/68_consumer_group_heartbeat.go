@@ -39,8 +39,8 @@ func subscriberConsumerGroupHeartbeat(s subscriber, request *kmsg.ConsumerGroupH
 		m = new(membership)
 	}
 	if m != nil {
-		if err := m.restate(request); err != nil {
-			return &kmsg.ConsumerGroupHeartbeatResponse{ErrorCode: kerr.InvalidRegularExpression.Code, ErrorMessage: new(err.Error())}, nil
+		if refusal := m.restate(request); refusal != "" {
+			return &kmsg.ConsumerGroupHeartbeatResponse{ErrorCode: kerr.InvalidRegularExpression.Code, ErrorMessage: &refusal}, nil
 		}
 		request.SubscribedTopicNames, request.SubscribedTopicRegex = nil, nil
 		if topics := m.topics(s.rights.Reads); stated || !slices.Equal(topics, m.told) {
@@ -62,7 +62,8 @@ func subscriberConsumerGroupHeartbeat(s subscriber, request *kmsg.ConsumerGroupH
 	return response, nil
 }
 
-func (m *membership) restate(request *kmsg.ConsumerGroupHeartbeatRequest) (err error) {
+// restate says what is wrong with the request's pattern, if anything.
+func (m *membership) restate(request *kmsg.ConsumerGroupHeartbeatRequest) (refusal string) {
 	if request.SubscribedTopicNames != nil {
 		m.aliases = request.SubscribedTopicNames
 	}
@@ -71,11 +72,15 @@ func (m *membership) restate(request *kmsg.ConsumerGroupHeartbeatRequest) (err e
 	case *pattern == "":
 		m.pattern = nil
 	case len(*pattern) > maxPatternLength:
-		return fmt.Errorf("a pattern has at most %d bytes", maxPatternLength)
+		return fmt.Sprintf("a pattern has at most %d bytes", maxPatternLength)
 	default:
-		m.pattern, err = regexp.Compile(`^(?:` + *pattern + `)$`)
+		compiled, err := regexp.Compile(`^(?:` + *pattern + `)$`)
+		if err != nil {
+			return err.Error()
+		}
+		m.pattern = compiled
 	}
-	return err
+	return ""
 }
 
 // topics is never nil, which would mean "unchanged".
