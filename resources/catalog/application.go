@@ -88,10 +88,19 @@ func (m applicationModel) hasPassword() bool {
 	return m.generatesPassword() || m.PasswordWOVersion != nil
 }
 
+// awaitsFirstVersion is true of the state that an import leaves, whose password must keep working.
+func (m applicationModel) awaitsFirstVersion() bool {
+	return m.generatesPassword() && m.Password.IsNull() && entry.Value(m.PasswordVersion) == 0
+}
+
+func (m applicationModel) asksForNewPassword(prior applicationModel) bool {
+	return m.generatesPassword() && !prior.generatesPassword() && prior.Password.IsNull() ||
+		!sameVersion(m.PasswordVersion, prior.PasswordVersion) || !sameVersion(m.PasswordWOVersion, prior.PasswordWOVersion)
+}
+
 func computeApplication(m, prior *applicationModel, applying bool) {
 	m.Username = username(m.Name)
-	m.rotating = prior == nil || m.generatesPassword() && !prior.generatesPassword() && prior.Password.IsNull() ||
-		!sameVersion(m.PasswordVersion, prior.PasswordVersion) || !sameVersion(m.PasswordWOVersion, prior.PasswordWOVersion)
+	m.rotating = prior == nil || !prior.awaitsFirstVersion() && m.asksForNewPassword(*prior)
 	switch {
 	case !m.generatesPassword():
 		m.Password = types.StringNull()
@@ -144,7 +153,7 @@ func applicationOf(name string, a bundle.Application, prior applicationModel) ap
 	if importing := prior.Name == ""; importing && a.Verifier != nil {
 		m.KeepPrevious = entry.Optional(a.Verifier.Previous != nil)
 		if !m.hasPassword() {
-			m.PasswordVersion = new(int64(1))
+			m.PasswordVersion = new(int64(0)) // keeps the password beside oauth or certificate, and counts as no version yet
 		}
 	}
 	return m

@@ -261,6 +261,28 @@ func TestImport(t *testing.T) {
 	}
 }
 
+func TestAnImportNeverRotates(t *testing.T) {
+	for name, settings := range map[string]string{
+		"password only":  "",
+		"beside a token": `oauth = { issuer = "https://issuer.example.com", subject = "b" }`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := declared(t, acctest.Terraform(t))
+			f.edit(`contact = "first@example.com"`, "password_version = 3\n"+settings)
+			f.Applies()
+			password := f.Succeeds("output -raw password")
+			f.Succeeds("state rm sluice_application.it")
+			f.Succeeds("import sluice_application.it analytics")
+			f.Applies("0 added, 1 changed")
+			f.wantPassword(password)
+
+			f.edit("password_version = 3", "password_version = 4")
+			f.Applies("0 added, 1 changed")
+			f.wantPassword(f.Succeeds("output -raw password"))
+		})
+	}
+}
+
 func TestMistakesFailAtTheFirstPlan(t *testing.T) {
 	f := declared(t, acctest.Terraform(t))
 	original := f.text("testdata/entries.tf")
