@@ -7,7 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"sluice.local/terraform-provider-sluice/internal/ibm"
 	"sluice.local/terraform-provider-sluice/internal/password"
+	"sluice.local/terraform-provider-sluice/internal/problem"
 )
 
 var (
@@ -20,6 +22,14 @@ var (
 // Identity names a credential. Principal pins it, since IAM's names can be
 // used again; it is empty until the back end has been asked.
 type Identity struct{ Name, Principal string }
+
+// checkIs refuses a principal that is given and is not the one found.
+func (id Identity) checkIs(found Identity) error {
+	if id.Principal != "" && id != found {
+		return problem.At("principal", "the credential %q is %s, not %s", id.Name, found.Principal, id.Principal)
+	}
+	return nil
+}
 
 // Credential is an identity with the ids of its keys: API keys, or SCRAM passwords.
 type Credential struct {
@@ -36,16 +46,34 @@ type Permissions struct {
 	Grants []Grant
 }
 
+// Dialect is what can be said of a back end without a connection to it.
+type Dialect interface {
+	// SignIn says how a credential's clients authenticate.
+	SignIn(name string) (mechanism, username string)
+	// Describe words the permissions that the grants come to, one by one and sorted.
+	Describe(grants []Grant) ([]string, error)
+}
+
+// DialectOf returns the dialect of the back end that the settings choose.
+func DialectOf(config ibm.Config) Dialect {
+	if config.EventStreams == "" {
+		return new(Kafka)
+	}
+	return new(IAM)
+}
+
 // BackEnd keeps credentials and their permissions. A write returns once reads
 // show it. A creation calls saved as soon as there is something to remember.
 type BackEnd interface {
-	// SignIn says how a credential's clients authenticate.
-	SignIn(name string) (mechanism, username string)
+	Dialect
 	// CheckName refuses a malformed name, and the provider's own.
 	CheckName(name string) error
 	CheckPassword(secret string) error
-	// Describe words the permissions that the grants come to, one by one and sorted.
-	Describe(grants []Grant) ([]string, error)
+	// CheckImport refuses a credential whose keys would not work as SignIn says.
+	CheckImport(found Credential) error
+	// CheckGrantee refuses a name that stands for another principal than id's, or
+	// for one made by hand while id has none. A name that does not exist yet passes.
+	CheckGrantee(ctx context.Context, id Identity) error
 
 	Survey(ctx context.Context) (Survey, error)
 
@@ -57,7 +85,8 @@ type BackEnd interface {
 	// DeleteCredential removes its permissions too, so that its name inherits none.
 	DeleteCredential(ctx context.Context, id Identity) error
 
-	CreatePolicy(ctx context.Context, name string, grants []Grant, saved func(Identity)) error
+	// CreatePolicy refuses what CheckGrantee does.
+	CreatePolicy(ctx context.Context, id Identity, grants []Grant, saved func(Identity)) error
 	// SetPolicy makes grants all that a credential has. It adds before it removes.
 	SetPolicy(ctx context.Context, id Identity, grants []Grant) error
 }

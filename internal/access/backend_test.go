@@ -59,7 +59,7 @@ func (f fixture) create(name string, grants ...Grant) (credential Credential, se
 	secret = NewPassword()
 	f.must(f.CreateCredential(f.t.Context(), name, secret, func(c Credential) { credential = c }))
 	if len(grants) > 0 {
-		f.must(f.CreatePolicy(f.t.Context(), name, grants, func(Identity) {}))
+		f.must(f.CreatePolicy(f.t.Context(), Identity{Name: name}, grants, func(Identity) {}))
 	}
 	return credential, secret
 }
@@ -88,7 +88,7 @@ func TestLifeCycleLeavesANeighbourAlone(t *testing.T) {
 		credential, first := f.create("clinic-1")
 		id := credential.Identity
 		f.holds(id)
-		f.must(f.CreatePolicy(ctx, id.Name, []Grant{readA, writeA}, func(Identity) {}))
+		f.must(f.CreatePolicy(ctx, Identity{Name: id.Name}, []Grant{readA, writeA}, func(Identity) {}))
 		f.must(f.SetPolicy(ctx, id, []Grant{readA, readB}))
 
 		second := NewPassword()
@@ -114,10 +114,10 @@ func TestLifeCycleLeavesANeighbourAlone(t *testing.T) {
 func TestOnlyOneOfManyCreationsSucceeds(t *testing.T) {
 	onEach(t, func(f fixture) {
 		ctx := f.t.Context()
-		f.refuses(f.CreatePolicy(ctx, "c", []Grant{readA}, func(Identity) {}), "no such credential")
+		f.refuses(f.CreatePolicy(ctx, Identity{Name: "c"}, []Grant{readA}, func(Identity) {}), "no such credential")
 		for _, create := range []func() error{
 			func() error { return f.CreateCredential(ctx, "c", NewPassword(), func(Credential) {}) },
-			func() error { return f.CreatePolicy(ctx, "c", []Grant{readA}, func(Identity) {}) },
+			func() error { return f.CreatePolicy(ctx, Identity{Name: "c"}, []Grant{readA}, func(Identity) {}) },
 		} {
 			var group sync.WaitGroup
 			var refused atomic.Int32

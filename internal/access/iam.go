@@ -75,6 +75,9 @@ func (i *IAM) CheckName(name string) error { return checkName(name, i.ownNames) 
 // CheckPassword implements BackEnd.
 func (*IAM) CheckPassword(secret string) error { return password.CheckGiven(secret, shortestAPIKey) }
 
+// CheckImport implements BackEnd. Every API key signs in alike.
+func (*IAM) CheckImport(Credential) error { return nil }
+
 func (i *IAM) checkPrincipal(id Identity) error {
 	switch {
 	case !strings.HasPrefix(id.Principal, serviceIDPrincipal):
@@ -130,7 +133,8 @@ func (i *IAM) Survey(ctx context.Context) (Survey, error) {
 
 func (s *iamSurvey) find(ctx context.Context, id Identity) (Identity, error) {
 	if id.Principal == "" {
-		return s.iam.choose(id.Name, s.serviceIDs)
+		found, _, err := s.iam.choose(id.Name, s.serviceIDs)
+		return found, err
 	}
 	if err := s.iam.checkPrincipal(id); err != nil || s.listed[id.Principal] {
 		return id, err
@@ -152,6 +156,9 @@ func (s *iamSurvey) Credential(ctx context.Context, known Credential) (Credentia
 		return listed, nil
 	}
 	keys, err := s.iam.keysOf(ctx, id)
+	if err == nil {
+		keys, err = s.iam.addUnlisted(ctx, known, keys)
+	}
 	return withKeys(id, keys), err
 }
 

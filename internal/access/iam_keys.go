@@ -32,6 +32,24 @@ func (i *IAM) keysOf(ctx context.Context, id Identity) ([]iamidentityv1.APIKey, 
 	return slices.DeleteFunc(keys, func(key iamidentityv1.APIKey) bool { return *key.IamID != id.Principal }), err
 }
 
+// addUnlisted asks by id for the known keys that a listing lacks, since a key
+// that is taken for lost is replaced, and its clients are locked out.
+func (i *IAM) addUnlisted(ctx context.Context, known Credential, keys []iamidentityv1.APIKey) ([]iamidentityv1.APIKey, error) {
+	for _, id := range known.Keys {
+		if slices.ContainsFunc(keys, func(key iamidentityv1.APIKey) bool { return *key.ID == id }) {
+			continue
+		}
+		key, response, err := i.identities.GetAPIKeyWithContext(ctx, &iamidentityv1.GetAPIKeyOptions{ID: &id})
+		switch err := ibm.Failure("reading the API key "+id+" of "+known.Name, response, err); {
+		case err == nil:
+			keys = append(keys, *key)
+		case !ibm.IsNotFound(err):
+			return nil, err
+		}
+	}
+	return keys, nil
+}
+
 func isDisabled(key iamidentityv1.APIKey) bool { return key.Disabled != nil && *key.Disabled }
 
 func withKeys(id Identity, keys []iamidentityv1.APIKey) Credential {

@@ -38,17 +38,17 @@ func (i *IAM) listPolicies(ctx context.Context, principal *string) ([]iamPolicy,
 }
 
 // CreatePolicy implements BackEnd.
-func (i *IAM) CreatePolicy(ctx context.Context, name string, grants []Grant, saved func(Identity)) error {
+func (i *IAM) CreatePolicy(ctx context.Context, id Identity, grants []Grant, saved func(Identity)) error {
 	wanted, err := policiesFor(grants)
 	if err != nil {
 		return err
 	}
-	release, err := i.newPolicies.take(name)
+	release, err := i.newPolicies.take(id.Name)
 	if err != nil {
 		return err
 	}
 	defer release()
-	id, err := i.lookUp(ctx, name)
+	id, err = i.grantee(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	policyapi "github.com/IBM/platform-services-go-sdk/iampolicymanagementv1"
-
-	"sluice.local/terraform-provider-sluice/internal/problem"
 )
 
 const (
@@ -35,6 +33,13 @@ type iamPolicy struct {
 	foreign     string
 }
 
+// WriteOnlyError is a topic, or a pattern of topics, that is granted for writing and not for reading.
+type WriteOnlyError struct{ Topic string }
+
+func (e *WriteOnlyError) Error() string {
+	return fmt.Sprintf("IAM cannot express writing %q without reading it, since its Writer includes Reader", e.Topic)
+}
+
 // Describe implements BackEnd.
 func (*IAM) Describe(grants []Grant) ([]string, error) {
 	policies, err := policiesFor(grants)
@@ -51,7 +56,7 @@ func policiesFor(grants []Grant) ([]iamPolicy, error) {
 	var policies []iamPolicy
 	for _, g := range set.sorted() {
 		if g.Resource == Topic && g.Role == Writer && !set[Grant{g.Target, Reader}] {
-			return nil, problem.At("grants", "IAM cannot express writing %q without reading it, since its Writer includes Reader. If that is acceptable, grant reader on it too", cmp.Or(g.Name, g.Pattern))
+			return nil, &WriteOnlyError{cmp.Or(g.Name, g.Pattern)}
 		}
 		higher := iamRoleOrder[slices.Index(iamRoleOrder, g.Role)+1:]
 		if !slices.ContainsFunc(higher, func(role Role) bool { return set[Grant{g.Target, role}] }) {

@@ -14,6 +14,7 @@ import (
 	"github.com/IBM/platform-services-go-sdk/iamidentityv1"
 
 	"sluice.local/terraform-provider-sluice/internal/ibm"
+	"sluice.local/terraform-provider-sluice/internal/problem"
 )
 
 const (
@@ -65,7 +66,7 @@ func (i *IAM) getServiceID(ctx context.Context, principal string) (*iamidentityv
 
 // choose finds the Service ID that a name stands for: the one that was made for
 // this instance, or else one made by hand. It never guesses between two.
-func (i *IAM) choose(name string, serviceIDs []iamidentityv1.ServiceID) (Identity, error) {
+func (i *IAM) choose(name string, serviceIDs []iamidentityv1.ServiceID) (id Identity, madeByHand bool, err error) {
 	var ours, byHand []string
 	for _, serviceID := range serviceIDs {
 		switch description := textOf(serviceID.Description); {
@@ -76,25 +77,47 @@ func (i *IAM) choose(name string, serviceIDs []iamidentityv1.ServiceID) (Identit
 			byHand = append(byHand, *serviceID.IamID)
 		}
 	}
-	if len(ours) == 0 {
+	if madeByHand = len(ours) == 0; madeByHand {
 		ours = byHand
 	}
 	switch len(ours) {
 	case 0:
-		return Identity{}, noCredentialError(name)
+		return id, false, noCredentialError(name)
 	case 1:
-		id := Identity{Name: name, Principal: ours[0]}
-		return id, i.checkPrincipal(id)
+		id = Identity{Name: name, Principal: ours[0]}
+		return id, madeByHand, i.checkPrincipal(id)
 	}
-	return Identity{}, fmt.Errorf("several Service IDs are named %q (%s); rename or delete all but one", name, strings.Join(ours, ", "))
+	return id, false, fmt.Errorf("several Service IDs are named %q (%s); rename or delete all but one", name, strings.Join(ours, ", "))
 }
 
-func (i *IAM) lookUp(ctx context.Context, name string) (Identity, error) {
+func (i *IAM) lookUp(ctx context.Context, name string) (id Identity, madeByHand bool, err error) {
 	serviceIDs, err := i.listServiceIDs(ctx, &name)
 	if err != nil {
-		return Identity{}, err
+		return id, false, err
 	}
 	return i.choose(name, serviceIDs)
+}
+
+// grantee finds whom a new policy is for. Whoever may create a Service ID can
+// give it any name, so a name alone never grants to one that was made by hand.
+func (i *IAM) grantee(ctx context.Context, wanted Identity) (Identity, error) {
+	found, madeByHand, err := i.lookUp(ctx, wanted.Name)
+	switch {
+	case err != nil:
+		return found, err
+	case madeByHand && wanted.Principal == "":
+		return found, problem.At("credential", "%q is the Service ID %s, which Sluice did not create. If it is the one you mean, import it as a "+
+			"sluice_service_credential, and give this policy principal = sluice_service_credential.<name>.principal", found.Name, found.Principal)
+	}
+	return found, wanted.checkIs(found)
+}
+
+// CheckGrantee implements BackEnd.
+func (i *IAM) CheckGrantee(ctx context.Context, id Identity) error {
+	if _, err := i.grantee(ctx, id); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return nil
 }
 
 // CreateCredential implements BackEnd.
@@ -104,7 +127,7 @@ func (i *IAM) CreateCredential(ctx context.Context, name, secret string, saved f
 		return err
 	}
 	defer release()
-	if _, err := i.lookUp(ctx, name); !errors.Is(err, ErrNotFound) {
+	if _, _, err := i.lookUp(ctx, name); !errors.Is(err, ErrNotFound) {
 		return cmp.Or(err, ErrExists)
 	}
 

@@ -109,7 +109,7 @@ func TestNamesakes(t *testing.T) {
 	f := onIAM(t, cloud.Unkind)
 	f.console.AddServiceID("twin")
 	f.console.AddServiceID("twin")
-	f.refuses(f.CreatePolicy(t.Context(), "twin", []Grant{readA}, func(Identity) {}), "several Service IDs")
+	f.refuses(f.CreatePolicy(t.Context(), Identity{Name: "twin"}, []Grant{readA}, func(Identity) {}), "several Service IDs")
 
 	ours, _ := f.create("c")
 	config := f.console.Config
@@ -120,7 +120,7 @@ func TestNamesakes(t *testing.T) {
 	theirs, _ := otherInstance.create("c", readB)
 	stranger := Identity{Name: "c", Principal: f.console.AddServiceID("c")}
 
-	f.must(f.CreatePolicy(t.Context(), "c", []Grant{readA}, func(Identity) {}))
+	f.must(f.CreatePolicy(t.Context(), Identity{Name: "c"}, []Grant{readA}, func(Identity) {}))
 	f.holds(ours.Identity, readA)
 	f.holds(stranger)
 	otherInstance.holds(theirs.Identity, readB)
@@ -136,7 +136,7 @@ func TestIAMRefusesTheProvidersOwnIdentities(t *testing.T) {
 	f.refuses(b.CheckName(admin.Name), refusal)
 	f.refuses(b.DeleteCredential(t.Context(), admin.Identity), refusal)
 	// Its name could not be read, so the write has to notice.
-	f.refuses(b.CreatePolicy(t.Context(), cloud.OperatorName, []Grant{readA}, func(Identity) {}), refusal)
+	f.refuses(b.CreatePolicy(t.Context(), Identity{Name: cloud.OperatorName}, []Grant{readA}, func(Identity) {}), refusal)
 }
 
 func TestAGivenKey(t *testing.T) {
@@ -205,4 +205,24 @@ func TestARefreshCostsPagesNotResources(t *testing.T) {
 	if requests := f.cloud.TakeRequests(); len(requests) != 11+11+20 {
 		t.Fatalf("%d requests", len(requests))
 	}
+}
+
+func TestAKeyIsLostOnlyIfIAMSaysSo(t *testing.T) {
+	f := onIAM(t, cloud.Calm)
+	credential, _ := f.create("c")
+	hasKeys := func(want int) {
+		t.Helper()
+		if current, err := f.survey().Credential(t.Context(), credential); err != nil || len(current.Keys) != want {
+			t.Fatalf("%+v (%v), want %d keys", current, err, want)
+		}
+	}
+	f.cloud.UnlistKey(credential.Keys[0])
+	hasKeys(1)
+	f.cloud.Inject(cloud.Fault{Route: cloud.GetKey, Status: http.StatusForbidden})
+	_, err := f.survey().Credential(t.Context(), credential)
+	f.refuses(err, "not permitted")
+	f.console.DisableKey(credential.Keys[0])
+	hasKeys(0)
+	f.console.DeleteKey(credential.Keys[0])
+	hasKeys(0)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -99,6 +100,19 @@ func (k *Kafka) CheckName(name string) error { return checkName(name, k.own) }
 // CheckPassword implements BackEnd.
 func (*Kafka) CheckPassword(secret string) error {
 	return password.CheckGiven(secret, password.Shortest)
+}
+
+// CheckImport implements BackEnd.
+func (*Kafka) CheckImport(found Credential) error {
+	if len(found.Keys) == 1 && !strings.HasPrefix(found.Keys[0], kafka.ScramSHA512) {
+		return fmt.Errorf("%q has only a SCRAM-SHA-256 password, and a credential signs in with SCRAM-SHA-512. Give it one for SCRAM-SHA-512 with kafka-configs, then import it", found.Name)
+	}
+	return nil
+}
+
+// CheckGrantee implements BackEnd. A user's name is its principal, so it can stand for no other.
+func (*Kafka) CheckGrantee(_ context.Context, id Identity) error {
+	return id.checkIs(userIdentity(id.Name))
 }
 
 func userIdentity(name string) Identity { return Identity{Name: name, Principal: userPrincipal + name} }

@@ -54,9 +54,10 @@ func (k *Kafka) checkNoACLs(ctx context.Context, name string) error {
 }
 
 // CreatePolicy implements BackEnd.
-func (k *Kafka) CreatePolicy(ctx context.Context, name string, grants []Grant, saved func(Identity)) error {
+func (k *Kafka) CreatePolicy(ctx context.Context, id Identity, grants []Grant, saved func(Identity)) error {
+	name := id.Name
 	wanted, err := aclsFor(grants)
-	if err != nil {
+	if err := cmp.Or(err, k.CheckGrantee(ctx, id)); err != nil {
 		return err
 	}
 	release, err := k.newPolicies.take(name)

@@ -125,3 +125,29 @@ func TestLimits(t *testing.T) {
 		refuses(t, err, "cannot have a scope")
 	}
 }
+
+func TestInferGuessesNoRole(t *testing.T) {
+	if role, tenants, err := Infer([]string{"hri_data_integrator", "tenant_a"}); err != nil || role != DataIntegrator || !slices.Equal(tenants, []string{"a"}) {
+		t.Fatal(role, tenants, err)
+	}
+	for _, others := range [][]string{nil, {"hri_internal"}, {"hri_consumer", "hri_internal"}, {"hri_consumer", "hri_data_integrator"}} {
+		_, _, err := Infer(append(others, "tenant_a"))
+		refuses(t, err, "then import it")
+	}
+}
+
+func TestANewClientIsSavedBeforeItIsRead(t *testing.T) {
+	c, in := start(t)
+	scopes := []string{"hri_consumer"}
+	var client Client
+	save := func(saved Client) { client = saved }
+	c.Inject(cloud.Fault{Route: cloud.GetClient, Status: http.StatusForbidden})
+	if refuses(t, in.CreateClient(t.Context(), "denied", scopes, save), "not permitted"); client.ID == "" {
+		t.Fatal("the application was not saved")
+	}
+	c.Inject(cloud.Fault{Route: cloud.GetClient, Status: http.StatusNotFound})
+	must(t, in.CreateClient(t.Context(), "late", scopes, save))
+	if got := c.TokenScopes(client.ID, client.Secret); client.Name != "late" || !slices.Equal(got, scopes) || c.PendingFaults() > 0 {
+		t.Fatalf("%s has %q", client.Name, got)
+	}
+}

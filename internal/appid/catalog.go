@@ -75,6 +75,8 @@ type Catalog struct {
 
 	mu                                          sync.Mutex
 	plannedScopes, plannedRoles, plannedClients []string
+
+	replacedScopes sync.Map
 }
 
 // Catalog lists the instance, in three requests.

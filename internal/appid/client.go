@@ -58,18 +58,23 @@ func Scopes(role string, tenants []string) ([]string, error) {
 	return scopes, nil
 }
 
-// Infer is the inverse of Scopes. Of two roles it takes the lesser, and the other shows as drift.
-func Infer(scopes []string) (role string, tenants []string) {
-	role = DataConsumer
-	if slices.Contains(scopes, roleScopes[DataIntegrator]) && !slices.Contains(scopes, roleScopes[DataConsumer]) {
-		role = DataIntegrator
-	}
+// Infer is the inverse of Scopes. It refuses what Scopes cannot return: a guessed role would be granted.
+func Infer(scopes []string) (role string, tenants []string, err error) {
+	var others []string
 	for _, scope := range scopes {
 		if tenant, isTenant := strings.CutPrefix(scope, tenantScopePrefix); isTenant {
 			tenants = append(tenants, tenant)
+		} else {
+			others = append(others, scope)
 		}
 	}
-	return role, tenants
+	for role, scope := range roleScopes {
+		if slices.Equal(others, []string{scope}) {
+			return role, tenants, nil
+		}
+	}
+	return "", nil, fmt.Errorf("the application has the scopes %q, and a client has either %s or %s, and otherwise only tenants' scopes. Set its roles so in App ID, then import it",
+		scopes, roleScopes[DataIntegrator], roleScopes[DataConsumer])
 }
 
 // CheckClientName refuses a name that App ID would.
@@ -120,7 +125,7 @@ func (c *Catalog) Client(ctx context.Context, id string) (Client, []string, erro
 	return client, slices.Compact(scopes), err
 }
 
-// CreateClient registers a client with the scopes. It calls saved once the client exists.
+// CreateClient registers a client with the scopes. It calls saved once the client exists, and again with its secret.
 func (in *Instance) CreateClient(ctx context.Context, name string, scopes []string, saved func(Client)) error {
 	roleIDs, err := in.roleIDs(ctx, scopes)
 	if err != nil {
@@ -131,6 +136,17 @@ func (in *Instance) CreateClient(ctx context.Context, name string, scopes []stri
 		return err
 	}
 	saved(client)
+	// A listing need not have the secret.
+	err = ibm.Await(ctx, "the application "+name, func() (bool, error) {
+		whole, err := get[Client](ctx, in, "the application "+name, endpoint{"/applications/{id}", client.ID})
+		if err == nil {
+			saved(whole)
+		}
+		return true, err
+	})
+	if err != nil {
+		return err
+	}
 	return in.assign(ctx, client, roleIDs)
 }
 
@@ -149,10 +165,8 @@ func (in *Instance) register(ctx context.Context, name string) (client Client, e
 	case found:
 		return Client{}, &ExistsError{client.ID}
 	}
-	if err := create(ctx, in, "the application "+name, "/applications", map[string]string{"name": name, "type": "regularwebapp"}, exists); err != nil {
-		return Client{}, err
-	}
-	return get[Client](ctx, in, "the application "+name, endpoint{"/applications/{id}", client.ID})
+	err = create(ctx, in, "the application "+name, "/applications", map[string]string{"name": name, "type": "regularwebapp"}, exists)
+	return client, err
 }
 
 // UpdateClient sets a client's name and scopes. Its id and secret stay.

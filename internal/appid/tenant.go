@@ -74,6 +74,15 @@ func (c *Catalog) PlanTenant(scope string) error {
 	return nil
 }
 
+// PlanReplacement notes that this run deletes a tenant's scope and role, and makes them again.
+func (c *Catalog) PlanReplacement(scope string) { c.replacedScopes.Store(scope, true) }
+
+// IsReplaced reports whether PlanReplacement has had the scope so far.
+func (c *Catalog) IsReplaced(scope string) bool {
+	_, replaced := c.replacedScopes.Load(scope)
+	return replaced
+}
+
 // HasTenant reports whether a tenant's scope or role exists now.
 func (in *Instance) HasTenant(ctx context.Context, scope string) (bool, error) {
 	scopes, err := in.scopes(ctx)

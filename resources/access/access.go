@@ -44,6 +44,12 @@ var backEnd = resources.NewService(func(ctx context.Context, p *resources.Platfo
 	return access.NewIAM(ctx, config, session, apiKeyOf(connection))
 })
 
+// dialect needs no connection, so a plan has the same values whether or not one can be made.
+func dialect(ctx context.Context, op *resources.Op) (access.Dialect, error) {
+	config, err := ibmcloud.Config.Get(ctx, op.Platform)
+	return access.DialectOf(config), err
+}
+
 // apiKeyOf returns the IBM Cloud API key that a Kafka connection signs in with, or "".
 func apiKeyOf(connection setting.Values) string {
 	if strings.EqualFold(connection.Text("sasl_mechanism"), kafka.Plain) && connection.Text("sasl_username") == "token" {

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,15 +28,21 @@ func planPolicy(ctx context.Context, op *resources.Op, change resources.Change[p
 	if !resources.Known(ctx, m.Credential, m.DataIntegrator, m.DataConsumer, m.Gateway, m.Grants) {
 		return nil
 	}
-	b, grants, err := m.prepare(ctx, op)
-	if err != nil {
-		return err
-	}
-	lines, err := b.Describe(grants)
+	lines, err := m.describe(ctx, op)
 	if err != nil {
 		return err
 	}
 	m.Permissions = setOf(lines)
+
+	b, err := backEndFor(ctx, op, "credential", m.Credential)
+	if err != nil {
+		return err
+	}
+	if change.Prior == nil {
+		if err := m.checkGrantee(ctx, op, b); err != nil {
+			return err
+		}
+	}
 
 	// One resource can be planned twice, so only a difference proves a second policy. Create catches an equal one.
 	planned, err := plannedPolicies.Get(ctx, op.Platform)
@@ -44,6 +51,34 @@ func planPolicy(ctx context.Context, op *resources.Op, change resources.Change[p
 		return problem.At("credential", "%s has two sluice_access_policy resources, and each would remove the other's grants; merge them", m.Credential)
 	}
 	return err
+}
+
+func (m *policyModel) describe(ctx context.Context, op *resources.Op) ([]string, error) {
+	grants, err := m.grants(ctx, op)
+	if err != nil {
+		return nil, err
+	}
+	d, err := dialect(ctx, op)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := d.Describe(grants)
+	if writeOnly, ok := errors.AsType[*access.WriteOnlyError](err); ok {
+		if slices.Contains(m.gatewayTopics("produce_topics"), writeOnly.Topic) {
+			return nil, problem.At("gateway.produce_topics", "%v. If that is acceptable, add it to gateway.topics too", err)
+		}
+		return nil, problem.At("grants", "%v. If that is acceptable, grant reader on it too", err)
+	}
+	return lines, err
+}
+
+// checkGrantee brings the creation's refusal forward, to before a replacement has removed the old grants.
+func (m *policyModel) checkGrantee(ctx context.Context, op *resources.Op, b access.BackEnd) error {
+	var configured types.String
+	if err := op.Configured(ctx, "principal", &configured); err != nil || configured.IsUnknown() {
+		return err
+	}
+	return b.CheckGrantee(ctx, m.identity())
 }
 
 func (m *policyModel) prepare(ctx context.Context, op *resources.Op) (access.BackEnd, []access.Grant, error) {
@@ -60,7 +95,7 @@ func createPolicy(ctx context.Context, op *resources.Op, m *policyModel) error {
 	if err != nil {
 		return err
 	}
-	err = b.CreatePolicy(ctx, m.Credential.ValueString(), grants, func(id access.Identity) {
+	err = b.CreatePolicy(ctx, m.identity(), grants, func(id access.Identity) {
 		m.Principal = types.StringValue(id.Principal)
 		op.KeepState()
 	})

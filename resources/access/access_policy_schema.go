@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"sluice.local/terraform-provider-sluice/internal/access"
@@ -41,7 +45,12 @@ var accessPolicy = resources.Resource[policyModel]{
 					"role":          schema.StringAttribute{Required: true, Description: "`reader`, `writer` or `manager`."},
 				}},
 			},
-			"principal":   resources.Stable("The credential's principal."),
+			"principal": schema.StringAttribute{
+				Optional: true, Computed: true,
+				Description:   "The credential's principal. To create a policy for a Service ID that was made by hand, set it to the imported credential's `principal`.",
+				Validators:    []validator.String{stringvalidator.LengthAtLeast(1)},
+				PlanModifiers: []planmodifier.String{stringplanmodifier.UseStateForUnknown(), stringplanmodifier.RequiresReplaceIfConfigured()},
+			},
 			"permissions": schema.SetAttribute{Computed: true, ElementType: types.StringType, Description: "The resulting ACLs or IAM policies, one by one."},
 		},
 	},
@@ -79,6 +88,11 @@ func (m *policyModel) identity() access.Identity {
 	return access.Identity{Name: m.ID.ValueString(), Principal: m.Principal.ValueString()}
 }
 
+func (m *policyModel) gatewayTopics(attribute string) []string {
+	topics, _ := m.Gateway.Attributes()[attribute].(types.Set)
+	return stringsOf(topics)
+}
+
 // grants expands a model whose settings are all known.
 func (m *policyModel) grants(ctx context.Context, op *resources.Op) ([]access.Grant, error) {
 	policy := access.Policy{Credential: m.Credential.ValueString(), DataIntegrator: stringsOf(m.DataIntegrator), DataConsumer: stringsOf(m.DataConsumer)}
@@ -95,9 +109,7 @@ func (m *policyModel) grants(ctx context.Context, op *resources.Op) ([]access.Gr
 		if err != nil {
 			return nil, err
 		}
-		topics, _ := m.Gateway.Attributes()["topics"].(types.Set)
-		produceTopics, _ := m.Gateway.Attributes()["produce_topics"].(types.Set)
-		policy.Gateway = &access.Gateway{BundleTopic: topic, Topics: stringsOf(topics), ProduceTopics: stringsOf(produceTopics)}
+		policy.Gateway = &access.Gateway{BundleTopic: topic, Topics: m.gatewayTopics("topics"), ProduceTopics: m.gatewayTopics("produce_topics")}
 	}
 	return policy.Expand()
 }

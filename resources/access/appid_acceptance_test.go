@@ -4,12 +4,14 @@ package access_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 
 	"sluice.local/terraform-provider-sluice/internal/appid"
 	"sluice.local/terraform-provider-sluice/internal/testbed"
 	"sluice.local/terraform-provider-sluice/internal/testbed/acctest"
+	cloud "sluice.local/terraform-provider-sluice/internal/testbed/ibm"
 )
 
 func tenants(count int) string {
@@ -104,6 +106,16 @@ func TestTenantsAndTheirClients(t *testing.T) {
 	g.tenantsAre(20, appid.Absent)
 }
 
+func TestReplacingATenantWarnsOfItsClients(t *testing.T) {
+	t.Parallel()
+	g := onStandIn(t, acctest.Terraform(t))
+	g.declare(tenants(1), oauthClient("@", "data_consumer", "[sluice_tenant.t[0].name]"))
+	g.Applies()
+	g.Succeeds("apply -auto-approve -replace=sluice_tenant.t[0]", "An OAuth client loses a tenant")
+	g.Applies("0 added, 1 changed")
+	g.hasScopes(g.oauthLogin(), "hri_consumer", "tenant_@_0")
+}
+
 func TestAppIDJoinsLaterAndItsLimitsFailAtPlan(t *testing.T) {
 	g := onStandIn(t, acctest.OpenTofu(t))
 	withAppID := slices.Clone(g.Env)
@@ -112,6 +124,8 @@ func TestAppIDJoinsLaterAndItsLimitsFailAtPlan(t *testing.T) {
 	g.Applies()
 	g.tenantsAre(1, appid.Absent)
 	g.Env = withAppID
+	g.standIn.Inject(cloud.Fault{Route: cloud.CreateRole, Status: http.StatusBadRequest})
+	g.Refuses("apply -auto-approve", "creating the role")
 	g.Applies("0 added, 1 changed")
 	g.tenantsAre(1, appid.Whole)
 

@@ -155,7 +155,7 @@ func TestImport(t *testing.T) {
 		g.Succeeds("state rm sluice_service_credential.c")
 		g.Refuses("apply -auto-approve", "already exists", g.expand(`id = "@-c"`))
 
-		g.declare("import {\nto = sluice_service_credential.c\nid = \"@-c\"\n}", "import {\nto = sluice_access_policy.c\nidentity = { id = \"@-c\" }\n}")
+		g.declare(importsCredential, "import {\nto = sluice_access_policy.c\nidentity = { id = \"@-c\" }\n}")
 		g.Succeeds("plan -generate-config-out=generated.tf", "2 to import, 0 to add, 0 to change")
 		g.Applies("2 imported, 0 added, 0 changed")
 		g.check(g.WriteFile("generated.tf", ""))
@@ -163,6 +163,70 @@ func TestImport(t *testing.T) {
 		g.Applies("0 added, 0 changed, 0 destroyed")
 		g.expect(who, signIn(), true)
 	})
+}
+
+const importsCredential = "import {\nto = sluice_service_credential.c\nid = \"@-c\"\n}"
+
+func TestAServiceIDMadeByHand(t *testing.T) {
+	t.Parallel()
+	g := onStandIn(t, acctest.Terraform(t))
+	byName := "resource \"sluice_access_policy\" \"c\" {\ncredential = \"@-c\"\n" + grants(readsOrders) + "\n}"
+	g.declare(byName)
+	g.Succeeds("plan -out=saved")
+	principal := g.console.AddServiceID(g.expand("@-c"))
+	who := g.addKeyByHand(login{Principal: principal})
+	g.addKeyByHand(who)
+	g.Refuses("apply saved", "which Sluice did not create")
+	g.Refuses("plan", "which Sluice did not create")
+	g.declare(strings.Replace(byName, "\n", "\nprincipal = \"iam-ServiceId-other\"\n", 1))
+	g.Refuses("plan", "not iam-ServiceId-other")
+	g.expect(who, consume("@-orders"), false)
+
+	pinned := policy("c", grants(readsOrders), "principal = sluice_service_credential.c.principal")
+	g.declare(importsCredential, credential("c", "password_version = 1"), pinned)
+	g.Succeeds("plan -out=saved", "adopts several keys", "is only recorded")
+	g.Succeeds("apply saved")
+	g.expect(who, consume("@-orders"), true)
+
+	g.declare(credential("c", "password_version = 2"), pinned)
+	g.Applies("0 added, 1 changed")
+	g.expect(who, signIn(), false)
+}
+
+func TestImportOfAKafkaUser(t *testing.T) {
+	t.Parallel()
+	g := onKafka(t, acctest.EmbeddedKafka(t))
+	who := login{Username: g.expand("@-c")}
+	g.setSCRAM(who, kadm.ScramSha256)
+	g.declare(importsCredential, credential("c", `password_wo = "another-long-password"`, "password_wo_version = 1"))
+	g.Refuses("plan", "only a SCRAM-SHA-256 password")
+	g.setSCRAM(who, kadm.ScramSha512)
+	g.Applies("1 imported")
+	who = g.logins()["c"]
+	who.Password = passwordByHand
+	g.expect(who, signIn(), true)
+}
+
+func TestAFailedConnectionLeavesASavedPlanConsistent(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		start func(*testing.T) *target
+		wrong string
+	}{
+		"kafka": {func(t *testing.T) *target { return onKafka(t, acctest.EmbeddedKafka(t)) }, "SLUICE_KAFKA_SASL_PASSWORD=wrong"},
+		"ibm":   {func(t *testing.T) *target { return onStandIn(t, acctest.Terraform(t)) }, "SLUICE_IBM_API_KEY=wrong"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := test.start(t)
+			g.declare(tenants(3), credential("a"), credential("b"),
+				"resource \"sluice_access_policy\" \"p\" {\ncount = 2\ncredential = \"@-${count.index}\"\n"+grants(readsOrders)+"\n}")
+			g.Succeeds("plan -out=saved")
+			g.Env = append(g.Env, test.wrong)
+			if output := g.Refuses("apply saved", "Cannot plan"); strings.Contains(output, "inconsistent") {
+				t.Error(output)
+			}
+		})
+	}
 }
 
 func TestRefusedAtPlan(t *testing.T) {
@@ -182,8 +246,9 @@ func TestRefusedAtPlan(t *testing.T) {
 	g = onStandIn(t, acctest.OpenTofu(t))
 	g.declare(
 		credential("a"), policy("a", grants(writesOrders)), credential("c", `password_wo = "long-enough-for-kafka"`, "password_wo_version = 1"),
+		credential("g"), policy("g", `gateway = { produce_topics = ["@-orders"] }`),
 		fmt.Sprintf(`resource "sluice_service_credential" "own" { name = %q }`, cloud.OperatorName))
-	g.Refuses("plan", "Writer includes Reader", "32 or more", "that the provider signs in with")
+	g.Refuses("plan", "grant reader on it too", "gateway.produce_topics: IAM cannot", "add it to gateway.topics", "32 or more", "that the provider signs in with")
 }
 
 func TestItsOwnAccountIsKnownByCertificateAndByToken(t *testing.T) {

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -84,10 +85,18 @@ func planClient(ctx context.Context, op *resources.Op, change resources.Change[c
 		return problem.Under("name", err)
 	}
 	catalog, err := ibmcloud.RequireAppID(ctx, op)
-	if err != nil || change.Prior != nil {
+	if err != nil {
 		return err
 	}
-	return catalog.PlanClient(m.Name.ValueString())
+	if change.Prior == nil {
+		return catalog.PlanClient(m.Name.ValueString())
+	}
+	for _, scope := range stringsOf(m.Scopes) {
+		if catalog.IsReplaced(scope) {
+			op.Warn("An OAuth client loses a tenant", fmt.Errorf("replacing the tenant deletes the role %s, which App ID takes from %s. Apply again afterwards to give it the new one", scope, m.Name))
+		}
+	}
+	return nil
 }
 
 func createClient(ctx context.Context, op *resources.Op, m *clientModel) error {
@@ -114,13 +123,19 @@ func readClient(ctx context.Context, op *resources.Op, m *clientModel) (bool, er
 	if errors.Is(err, appid.ErrNotFound) {
 		return false, nil
 	}
+	if err != nil {
+		return false, err
+	}
 	if importing := m.Role.IsNull(); importing {
-		role, tenants := appid.Infer(scopes)
+		role, tenants, err := appid.Infer(scopes)
+		if err != nil {
+			return false, err
+		}
 		m.Role, m.Tenants = types.StringValue(role), setOf(tenants)
 	}
 	m.set(catalog, client)
 	m.Scopes = setOf(scopes)
-	return true, err
+	return true, nil
 }
 
 func updateClient(ctx context.Context, op *resources.Op, _, m *clientModel) error {

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -24,6 +25,9 @@ func planCredential(ctx context.Context, op *resources.Op, change resources.Chan
 	} else {
 		m.Password, m.KeyIDs = prior.Password, prior.KeyIDs
 	}
+	if !newKey && m.changesVersion(prior) {
+		op.Warn("The password stays as it is", fmt.Errorf("the first version after the import of %s is only recorded. To set a new password, change it again after this apply", prior.Name))
+	}
 	if newKey || !m.BootstrapServers.Equal(prior.BootstrapServers) {
 		m.JavaProperties, m.LibrdkafkaProperties = types.StringUnknown(), types.StringUnknown()
 	}
@@ -35,13 +39,15 @@ func planCredential(ctx context.Context, op *resources.Op, change resources.Chan
 		m.ID = m.Name
 	}
 
-	b, err := backEndFor(ctx, op, "name", m.Name)
+	d, err := dialect(ctx, op)
 	if err != nil {
 		return err
 	}
-	_, username := b.SignIn(m.Name.ValueString())
+	_, username := d.SignIn(m.Name.ValueString())
 	m.Username = types.StringValue(username)
-	if newKey {
+
+	b, err := backEndFor(ctx, op, "name", m.Name)
+	if err == nil && newKey {
 		_, err = givenPassword(ctx, op, b)
 	}
 	return err
@@ -125,6 +131,13 @@ func readCredential(ctx context.Context, op *resources.Op, m *credentialModel) (
 		return false, unlessNotFound(err)
 	}
 	if importing := m.Name.IsNull(); importing {
+		if err := b.CheckImport(current); err != nil {
+			return false, err
+		}
+		if len(current.Keys) > 1 {
+			op.Warn("The import adopts several keys", fmt.Errorf("%s has the keys %q, and all of them keep working as its own. "+
+				"Delete those that you do not know before you import it, or rotate its password afterwards, which leaves only the new one", m.ID, current.Keys))
+		}
 		m.Name, m.Principal, m.KeyIDs = m.ID, types.StringValue(current.Principal), setOf(current.Keys)
 	}
 

@@ -91,7 +91,16 @@ func (m *credentialModel) credential() access.Credential {
 
 // needsNewKey reports whether the change from prior sets a password.
 func (m *credentialModel) needsNewKey(prior *credentialModel) bool {
-	return prior.Status.ValueString() == statusKeyLost || !m.PasswordWOVersion.Equal(prior.PasswordWOVersion) || !m.PasswordVersion.Equal(prior.PasswordVersion)
+	return prior.Status.ValueString() == statusKeyLost || m.changesVersion(prior) && !prior.awaitsFirstVersion()
+}
+
+func (m *credentialModel) changesVersion(prior *credentialModel) bool {
+	return !m.PasswordWOVersion.Equal(prior.PasswordWOVersion) || !m.PasswordVersion.Equal(prior.PasswordVersion)
+}
+
+// awaitsFirstVersion is true of the state that an import leaves: any other has a password or a version.
+func (m *credentialModel) awaitsFirstVersion() bool {
+	return m.Password.IsNull() && m.PasswordVersion.IsNull() && m.PasswordWOVersion.IsNull()
 }
 
 // setClientSettings derives all that a client is told from the name and the password.

@@ -92,7 +92,7 @@ func (c *Cloud) serveAppID() {
 	const one = appIDBase + "/applications/{id}"
 	c.handleSignedIn("GET "+appIDBase+"/applications", func(*http.Request) reply { return ok(object{"applications": shuffled(c.applications)}) })
 	c.handleSignedIn(RegisterClient, withBody(c.registerApplication))
-	c.handleSignedIn("GET "+one, c.onApplication(func(a *application) reply { return ok(a) }))
+	c.handleSignedIn(GetClient, c.onApplication(func(a *application) reply { return ok(a) }))
 	c.handleSignedIn("PUT "+one, changeApplication(c, renameApplication))
 	c.handleSignedIn("DELETE "+one, c.onApplication(func(a *application) reply {
 		c.applications = slices.DeleteFunc(c.applications, func(other *application) bool { return other == a })

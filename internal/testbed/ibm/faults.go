@@ -13,6 +13,7 @@ const (
 	GetServiceID    = "GET /v1/serviceids/{id}"
 	ListServiceIDs  = "GET /v1/serviceids/{$}"
 	CreateKey       = "POST /v1/apikeys"
+	GetKey          = "GET /v1/apikeys/{id}"
 	ListKeys        = "GET /v1/apikeys"
 	DeleteKey       = "DELETE /v1/apikeys/{id}"
 	CreatePolicy    = "POST /v2/policies"
@@ -20,6 +21,7 @@ const (
 	ReplacePolicy   = "PUT /v2/policies/{id}"
 	DeletePolicy    = "DELETE /v2/policies/{id}"
 	RegisterClient  = "POST " + appIDBase + "/applications"
+	GetClient       = "GET " + appIDBase + "/applications/{id}"
 	PutScopes       = "PUT " + appIDBase + "/applications/{id}/scopes"
 	CreateRole      = "POST " + appIDBase + "/roles"
 )

@@ -29,6 +29,7 @@ type apiKey struct {
 	Name     string `json:"name"`
 	Disabled bool   `json:"disabled"`
 	value    string
+	unlisted bool
 	lag
 }
 
@@ -42,6 +43,13 @@ func (c *Cloud) ServiceIDs(name string) (serviceIDs, keys int) {
 		}
 	}
 	return serviceIDs, keys
+}
+
+// UnlistKey leaves a working key out of every listing.
+func (c *Cloud) UnlistKey(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	find(c.keys, func(k *apiKey) bool { return k.ID == id }).unlisted = true
 }
 
 func (c *Cloud) addServiceID(name, description string) *serviceID {
@@ -79,7 +87,10 @@ func (c *Cloud) serveIdentities() {
 	c.handleSignedIn(CreateKey, withBody(c.createKey))
 	c.handleSignedIn(ListKeys, func(r *http.Request) reply {
 		all := r.FormValue("scope") == "account" && r.FormValue("type") == "serviceid"
-		return identityPage(c, r, "apikeys", c.keys, func(k *apiKey) bool { return (all || k.IAMID == r.FormValue("iam_id")) && k.shows() })
+		return identityPage(c, r, "apikeys", c.keys, func(k *apiKey) bool { return (all || k.IAMID == r.FormValue("iam_id")) && !k.unlisted && k.shows() })
+	})
+	c.handleSignedIn(GetKey, func(r *http.Request) reply {
+		return found("API key", find(c.keys, func(k *apiKey) bool { return k.ID == r.PathValue("id") && k.shows() }))
 	})
 	c.handleSignedIn("GET /v1/apikeys/details", func(r *http.Request) reply {
 		return found("API key", find(c.keys, func(k *apiKey) bool { return k.value == r.Header.Get("IAM-ApiKey") && k.shows() }))
