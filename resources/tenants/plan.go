@@ -51,7 +51,8 @@ func planIndexAndEntry(ctx context.Context, op *resources.Op, change resources.C
 	default:
 		planned.Index, planned.IndexUUID = types.StringValue(name.Index()), types.StringUnknown()
 		planned.Shards, planned.Replicas = orElse(configured.Shards, types.Int64Unknown()), orElse(configured.Replicas, types.Int64Unknown())
-		if searchErr != nil {
+		// A failed connection leaves no doubt that there is to be an index.
+		if _, err := searchClient.Get(ctx, op.Platform); err != nil {
 			planned.Index = types.StringUnknown()
 		}
 	}

@@ -54,7 +54,7 @@ var tenantResource = resources.Resource[tenant]{
 	Plan:        plan,
 	Create:      createWithScope,
 	Read:        read,
-	Update:      update,
+	Update:      updateWithScope,
 	CheckDelete: checkDelete,
 	Delete:      destroy,
 }

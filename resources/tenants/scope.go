@@ -15,14 +15,15 @@ import (
 // planScope gives a tenant its scope as soon as App ID is configured.
 func planScope(ctx context.Context, op *resources.Op, change resources.Change[tenant]) error {
 	planned := change.Planned
-	catalog, err := ibmcloud.AppID.Get(ctx, op.Platform)
+	// The settings alone decide the value, so that it is the same whether or not App ID answers.
+	config, err := ibmcloud.Config.Get(ctx, op.Platform)
 	switch {
 	case err != nil && !change.Unchanged && (change.Prior == nil || change.Prior.Scope.IsNull()):
 		planned.Scope = types.StringUnknown()
 		return err
 	case err != nil:
 		return err
-	case catalog == nil:
+	case config.AppIDURL == "":
 		planned.Scope = types.StringNull()
 		if change.Prior != nil {
 			planned.Scope = change.Prior.Scope
@@ -30,10 +31,17 @@ func planScope(ctx context.Context, op *resources.Op, change resources.Change[te
 		return nil
 	}
 	scope, err := appid.TenantScope(planned.Name.ValueString())
-	if err == nil {
-		planned.Scope, err = types.StringValue(scope), catalog.PlanTenant(scope)
+	if err != nil {
+		return problem.Under("name", err)
 	}
-	return problem.Under("name", err)
+	planned.Scope = types.StringValue(scope)
+	return onScope(ctx, op, planned, func(catalog *appid.Catalog, _ context.Context, scope string) error {
+		// The clients give the warning: Terraform drops those of a replacement's second plan.
+		if replaced := change.Prior == nil && op.InState(planned.Name.ValueString()); replaced {
+			catalog.PlanReplacement(scope)
+		}
+		return problem.Under("name", catalog.PlanTenant(scope))
+	})
 }
 
 // readScope reports whether the scope or its role exists.
@@ -68,14 +76,18 @@ func checkScopeIsFree(ctx context.Context, op *resources.Op, planned *tenant, ta
 	})
 }
 
-func updateScope(ctx context.Context, op *resources.Op, prior, planned *tenant) error {
+// updateWithScope makes the scope last, as createWithScope does.
+func updateWithScope(ctx context.Context, op *resources.Op, prior, planned *tenant) error {
 	if prior.Scope.IsNull() {
 		taken := op.ImportAgain(fmt.Errorf("the App ID scope %s already exists", planned.Scope), planned.ID.ValueString())
 		if err := checkScopeIsFree(ctx, op, planned, taken); err != nil {
 			return err
 		}
 	}
-	return onScope(ctx, op, planned, (*appid.Catalog).EnsureTenant)
+	if err := update(ctx, op, prior, planned); err != nil {
+		return err
+	}
+	return ensureScope(ctx, op, planned)
 }
 
 // createWithScope makes the scope last, so that no client can reach a tenant that is not whole.
@@ -86,6 +98,11 @@ func createWithScope(ctx context.Context, op *resources.Op, planned *tenant) err
 	if err := create(ctx, op, planned); err != nil {
 		return err
 	}
+	return ensureScope(ctx, op, planned)
+}
+
+// ensureScope keeps the state even if it fails, so that the next apply knows a half-made scope as its own.
+func ensureScope(ctx context.Context, op *resources.Op, planned *tenant) error {
 	op.KeepState()
 	return onScope(ctx, op, planned, (*appid.Catalog).EnsureTenant)
 }

@@ -25,9 +25,8 @@ type cluster struct {
 	listed map[elastic.Name]elastic.Index
 }
 
-// search is nil where no Elasticsearch is configured. Its one listing serves
-// every refresh, and tests the connection once for all tenants.
-var search = resources.NewService(func(ctx context.Context, p *resources.Platform) (*cluster, error) {
+// searchClient is nil where no Elasticsearch is configured. It makes no request.
+var searchClient = resources.NewService(func(_ context.Context, p *resources.Platform) (*elastic.Client, error) {
 	values, err := p.Settings(elastic.Settings)
 	if err != nil {
 		return nil, err
@@ -36,7 +35,14 @@ var search = resources.NewService(func(ctx context.Context, p *resources.Platfor
 	if errors.Is(err, elastic.ErrNotConfigured) {
 		return nil, nil
 	}
-	if err != nil {
+	return client, err
+})
+
+// search is nil where searchClient is. Its one listing serves every refresh,
+// and tests the connection once for all tenants.
+var search = resources.NewService(func(ctx context.Context, p *resources.Platform) (*cluster, error) {
+	client, err := searchClient.Get(ctx, p)
+	if err != nil || client == nil {
 		return nil, err
 	}
 	listed, err := client.List(ctx)

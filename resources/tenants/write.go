@@ -78,9 +78,6 @@ func update(ctx context.Context, op *resources.Op, prior, planned *tenant) error
 	if err := restoreEntry(ctx, op, prior); err != nil {
 		return err
 	}
-	if err := updateScope(ctx, op, prior, planned); err != nil {
-		return err
-	}
 	switch {
 	case planned.IndexUUID.IsUnknown():
 		err := createIndex(ctx, c, name, planned)
