@@ -53,6 +53,13 @@ func TestAPIKeyAndCustomCAOnAStandIn(t *testing.T) {
 		count = 12
 		name  = count.index == 0 ? %[1]q : "%[1]s-${count.index}"
 	}`, f.name))
+	f.Succeeds("plan -out=saved")
+	working := f.Env
+	f.Env = slices.Concat(working, []string{"SLUICE_ELASTICSEARCH_API_KEY=wrong"})
+	if output := f.Refuses("apply saved", "refused the sign-in"); strings.Contains(output, "inconsistent") {
+		t.Errorf("a failed connection changed the plan: %s", output)
+	}
+	f.Env = working
 	f.Applies("12 added")
 	f.wantSetting("number_of_shards", "1")
 
@@ -62,7 +69,6 @@ func TestAPIKeyAndCustomCAOnAStandIn(t *testing.T) {
 		t.Errorf("the plan made %d requests, want 1", got)
 	}
 
-	working := f.Env
 	for setting, message := range map[string]string{
 		"SLUICE_ELASTICSEARCH_TLS_CA=":                                                          "certificate is not trusted",
 		"SLUICE_ELASTICSEARCH_API_KEY=x" + apiKey:                                               "refused the sign-in",
