@@ -20,8 +20,8 @@ func apiVersions(s *session, _ *kmsg.ApiVersionsRequest) (*kmsg.ApiVersionsRespo
 		if !listed || overlap.MinVersion > overlap.MaxVersion {
 			continue
 		}
-		if theirs.ApiKey == kmsg.Produce.Int16() {
-			// As Kafka 4 does: librdkafka before 2.11.1 stops compressing unless it sees version 0.
+		if theirs.ApiKey == kmsg.Produce.Int16() || theirs.ApiKey == kmsg.SASLHandshake.Int16() {
+			// As Kafka 4 does. Unless it sees version 0 of these, librdkafka does without compression, or SASL.
 			overlap.MinVersion = 0
 		}
 		response.ApiKeys = append(response.ApiKeys, overlap)

@@ -86,6 +86,11 @@ func TestTooNewAVersionsRequestCanBeRepeated(t *testing.T) {
 	if err != nil || retried.ErrorCode != 0 || len(retried.ApiKeys) < 20 {
 		t.Errorf("the second request got %+v, %v", retried, err)
 	}
+	for _, api := range retried.ApiKeys {
+		if key := kmsg.Key(api.ApiKey); (key == kmsg.Produce || key == kmsg.SASLHandshake) && api.MinVersion != 0 {
+			t.Errorf("%s is advertised from version %d, which old librdkafka takes for its absence", key.Name(), api.MinVersion)
+		}
+	}
 }
 
 func TestBadFramesEndOnlyTheirOwnConnection(t *testing.T) {

@@ -37,7 +37,7 @@ func run(ctx context.Context, realServers, stay bool) error {
 	if err := s.tour(ctx); err != nil || !stay {
 		return err
 	}
-	if err := s.invite(); err != nil {
+	if err := s.invite(ctx); err != nil {
 		return err
 	}
 	<-ctx.Done()

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"sluice.local/terraform-provider-sluice/internal/testbed"
@@ -10,7 +10,17 @@ import (
 )
 
 // invite leaves the settings in the workspace, and prints what to try with them.
-func (s *stage) invite() error {
+func (s *stage) invite(ctx context.Context) error {
+	kcat := "kcat"
+	if s.kafka.Fake == nil {
+		// Kafka 4 refuses the SCRAM of the librdkafka that systems still ship.
+		recent, err := testbed.RecentKcat(ctx, s.gateway.Address, s.Subscriber)
+		if err != nil {
+			return err
+		}
+		kcat = shellQuote(recent.Path)
+	}
+
 	var exports strings.Builder
 	for _, variable := range s.workspace.Env {
 		if name, value, _ := strings.Cut(variable, "="); testbed.IsSetting(name) && name != "TF_IN_AUTOMATION" {
@@ -31,15 +41,12 @@ func (s *stage) invite() error {
 
 	heading("The gateway is at %s. Try these in another terminal; Ctrl-C here removes everything.", s.gateway.Address)
 	fmt.Printf(`
-  cd %s && . ./env.sh
-  kcat -F subscriber.conf -L                                      # the topics that it sees
-  kcat -F subscriber.conf -C -e -t %s
-  kcat -F integrator.conf -P -t %s -l claim.json
-  $EDITOR main.tf && %s apply
-`, shellQuote(s.workspace.Dir), quickstart.Alias, quickstart.Topic, shellQuote(filepath.Clean(s.cli)))
-	if s.kafka.Fake == nil {
-		fmt.Println("\nKafka 4 refuses the SCRAM of librdkafka before 2.6.1, so the integrator needs a recent kcat.")
-	}
+  cd %[1]s && . ./env.sh
+  %[2]s -F subscriber.conf -L
+  %[2]s -F integrator.conf -P -t %[3]s -l claim.json
+  %[2]s -F subscriber.conf -C -e -t %[4]s
+  $EDITOR main.tf && %[5]s apply
+`, shellQuote(s.workspace.Dir), kcat, quickstart.Topic, quickstart.Alias, shellQuote(s.cli))
 	return nil
 }
 
