@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,15 +26,16 @@ func Keys(dir string) record.Keys {
 			fromFile = keyText(string(content))
 		}
 
+		key := cmp.Or(fromVariable, fromFile)
 		switch {
-		case fromVariable == "" && fromFile == "":
+		case key == "":
 			return nil, fmt.Errorf("set %s, or put the key in the file %q of --keys-dir", variable, name)
-		case fromVariable == "":
-			return []byte(fromFile), nil
-		case fromFile != "" && fromFile != fromVariable:
+		case key != strings.TrimSpace(key):
+			return nil, fmt.Errorf("the key %q begins or ends with white space, which would silently change every hash; remove it", name)
+		case fromFile != "" && fromFile != key:
 			return nil, fmt.Errorf("%s and the file %q of --keys-dir hold different keys; remove one", variable, name)
 		}
-		return []byte(fromVariable), nil
+		return []byte(key), nil
 	}
 }
 

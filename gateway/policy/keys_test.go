@@ -10,7 +10,7 @@ import (
 )
 
 func TestAKeyIsTheSameHoweverItWasSaved(t *testing.T) {
-	const key = " a key, spaces included "
+	const key = "a key, spaces included"
 	dir := t.TempDir()
 	for _, saved := range []string{key, key + "\n", "\ufeff" + key + "\r\n"} {
 		t.Setenv("SLUICE_KEY_IN_VARIABLE", saved)
@@ -25,7 +25,8 @@ func TestAKeyIsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 
 	t.Setenv("SLUICE_KEY_IN_FILE", "another")
-	for name, want := range map[string]string{"in-file": "different keys", "absent": "set SLUICE_KEY_ABSENT", "../" + filepath.Base(dir) + "/in-file": "set SLUICE_KEY_"} {
+	t.Setenv("SLUICE_KEY_PADDED", key+" \n")
+	for name, want := range map[string]string{"padded": "white space", "in-file": "different keys", "absent": "set SLUICE_KEY_ABSENT", "../" + filepath.Base(dir) + "/in-file": "set SLUICE_KEY_"} {
 		if _, err := policy.Keys(dir)(name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
