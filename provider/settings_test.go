@@ -7,14 +7,18 @@ import (
 )
 
 func TestEverySettingIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../docs/connections.md")
-	if err != nil {
-		t.Fatal(err)
+	var pages strings.Builder
+	for _, name := range []string{"connections.md", "ibm-cloud.md"} {
+		page, err := os.ReadFile("../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pages.Write(page)
 	}
 	for _, group := range groups {
 		for _, s := range group.Settings {
-			if row := "| `" + s.Name + "` | `" + group.Variable(s.Name) + "` |"; !strings.Contains(string(page), row) {
-				t.Errorf("docs/connections.md has no row %s", row)
+			if row := "| `" + s.Name + "` | `" + group.Variable(s.Name) + "` |"; !strings.Contains(pages.String(), row) {
+				t.Errorf("the docs have no row %s", row)
 			}
 		}
 	}
