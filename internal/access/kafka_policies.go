@@ -109,9 +109,17 @@ func (k *Kafka) change(ctx context.Context, name string, current, wanted aclSet)
 	if err != nil {
 		return needs("Alter", "changing the ACLs of "+name, err)
 	}
-	err = kafka.AwaitBrokers(ctx, k.client, func(broker *kgo.Broker) (bool, error) {
+	if len(surplus) == 0 {
+		return nil // createACLs has waited
+	}
+	return k.await(ctx, name, func(seen aclSet) bool { return !slices.ContainsFunc(surplus, func(a acl) bool { return seen[a] }) })
+}
+
+// await waits until every broker has what is wanted of a user's ACLs.
+func (k *Kafka) await(ctx context.Context, name string, wanted func(aclSet) bool) error {
+	err := kafka.AwaitBrokers(ctx, k.client, func(broker *kgo.Broker) (bool, error) {
 		seen, err := aclsOf(ctx, broker, name)
-		return len(wanted.without(seen)) == 0 && !slices.ContainsFunc(surplus, func(a acl) bool { return seen[a] }), err
+		return wanted(seen), err
 	})
 	return needs("Describe", "waiting for the brokers to show the ACLs of "+name, err)
 }
@@ -154,9 +162,19 @@ func (k *Kafka) createACLs(ctx context.Context, parts [][]kmsg.CreateACLsRequest
 	if err != nil {
 		return nil, err
 	}
-	return refusalsOf(parts, response.Results, func(result kmsg.CreateACLsResponseResult) error {
+	refusals, err := refusalsOf(parts, response.Results, func(result kmsg.CreateACLsResponseResult) error {
 		return kafka.Error(result.ErrorCode, result.ErrorMessage)
 	})
+	// Each look makes a broker walk all of its ACLs. It applies them in the order
+	// of the request, so one look at the last that was accepted serves the whole round.
+	for i, refusal := range slices.Backward(refusals) {
+		if refusal == nil {
+			last := parts[i][len(parts[i])-1]
+			created := acl{last.PermissionType, last.Operation, last.ResourceType, last.ResourcePatternType, last.ResourceName, last.Host}
+			return refusals, k.await(ctx, strings.TrimPrefix(last.Principal, userPrincipal), func(seen aclSet) bool { return seen[created] })
+		}
+	}
+	return refusals, err
 }
 
 func (k *Kafka) deleteACLs(ctx context.Context, parts [][]kmsg.DeleteACLsRequestFilter) ([]error, error) {
